@@ -1,0 +1,89 @@
+"""The one path that every channel uses: read, fetch, diagnose, compose."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from bot.diagnosis.rules import Diagnoser
+from bot.model import Answer, Asker, Detail, Facts, Finding, InputError, Intent, Message, Query
+from bot.reply.composer import compose
+from bot.schedulers import registry
+from bot.schedulers.fetching import Fetcher
+from bot.schedulers.reading import job_called
+from bot.settings import Settings, SettingsError
+from knowledge.library import Library
+from knowledge.signatures import SignatureIndex
+from knowledge.text import Text
+from knowledge.writer import Writer
+
+if TYPE_CHECKING:
+    from bot.listening import Listener
+
+STRANGER = Asker()
+MAX_JOB_IDS = 100
+
+
+class Assistant:
+    """Safe to share between threads. `answer` blocks, so call it in a thread from async code."""
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings or Settings()
+        self.library = Library(self.settings.site.knowledge)
+        self.writer = Writer(self.library)
+        self.fetcher = Fetcher(registry.clusters(self.settings), self.settings.fetch)
+        self.diagnoser = Diagnoser(self.library, SignatureIndex(self.library), self.settings.diagnosis)
+        own = {cluster.settings.scheduler for cluster in self.fetcher.clusters}
+        self._usual = self.settings.site.scheduler or (own.pop() if len(own) == 1 else None)
+        if self.settings.site.lang not in self.library.language_codes:
+            raise SettingsError(f"site.lang: choose one of {', '.join(self.library.language_codes)}")
+
+    def answer(
+        self, message: Message, asker: Asker = STRANGER, *, offline: bool = False, detail: Detail = "full"
+    ) -> Answer:
+        """Raises `InputError` for input that is empty, binary or past a limit."""
+        facts, written_in = self.read(message)
+        job_ids = _ids_to_fetch(facts)
+        if not offline and (job_ids or message.own_jobs):
+            facts = self.fetcher.complete(facts, job_ids, asker, message.cluster)
+        findings = self.diagnoser.diagnose(facts)
+        return self.write(facts, findings, self.language(message, written_in), detail, about_jobs=message.own_jobs)
+
+    def read(self, message: Message) -> tuple[Facts, str | None]:
+        """What the message itself holds, and the language that it is written in."""
+        if message.text.strip() or message.files or not (message.job_ids or message.own_jobs):
+            return self._listener.hear(message)
+        return Facts(
+            message.scheduler, tuple(job_called(job_id, message.scheduler) for job_id in message.job_ids)
+        ), None
+
+    def write(
+        self, facts: Facts, findings: list[Finding], lang: str, detail: Detail = "full", *, about_jobs: bool = False
+    ) -> Answer:
+        intent: Intent = "diagnose" if findings or about_jobs else "other"
+        if findings and findings[0].cause.startswith("howto.") and not findings[0].probe:
+            intent = "howto"
+        job_ids = tuple(dict.fromkeys(job.id for job in facts.jobs if job.id and not job.parent))[:MAX_JOB_IDS]
+        query = Query(
+            intent, lang, facts.scheduler or (self._usual if findings else None), job_ids or _ids_to_fetch(facts)
+        )
+        return compose(query, facts, findings, self.writer, self.settings.site, detail)
+
+    def language(self, message: Message, written_in: str | None = None) -> str:
+        wishes = (message.lang, written_in, message.profile_lang)
+        return next((lang for lang in wishes if lang in self.library.language_codes and lang), self.settings.site.lang)
+
+    def refusal(self, error: InputError, message: Message) -> Text:
+        return self.writer.message(error.key, self.language(message), error.values)
+
+    @cached_property
+    def _listener(self) -> "Listener":
+        # Mail, HTML and charset libraries are not needed for a bare job id.
+        from bot.listening import Listener
+
+        return Listener(self.library, self._usual)
+
+
+def _ids_to_fetch(facts: Facts) -> tuple[str, ...]:
+    """Several tasks of one array are fetched as that array."""
+    arrays = [job.array for job in facts.jobs[:MAX_JOB_IDS]]
+    ids = (job.array if job.array and arrays.count(job.array) > 3 else job.id for job in facts.jobs[:MAX_JOB_IDS])
+    return tuple(dict.fromkeys(filter(None, ids)))

@@ -1,0 +1,1 @@
+"""What needs Redis: the work queue, and all that the service remembers."""

@@ -1,0 +1,1 @@
+"""Rules over facts, one topic a file. `rules.py` runs them."""

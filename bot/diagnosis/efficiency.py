@@ -1,0 +1,59 @@
+"""Requests that do not fit what the job does."""
+
+import re
+from collections.abc import Iterator
+
+from bot.diagnosis.situation import Situation
+from bot.diagnosis.sizing import memory_after_success
+from bot.model import Finding, Job, Remark
+
+_THREAD_OPTION = re.compile(
+    r"(?<!\S)--?(?:(?:n|num)[-_]?)?(?:threads?|cores|cpus|workers|procs)[ =](\d{1,4})(?!\S)", re.IGNORECASE
+)
+_IDLE_SHARE = 0.25
+_WORTH_MENTIONING = 2**30
+
+
+def too_many_threads(situation: Situation) -> Iterator[Finding]:
+    job = situation.job
+    option = _THREAD_OPTION.search((job.arguments or "").strip('"'))
+    threads, busy, cpus = (
+        job.threads or (int(option[1]) if option else None),
+        _busy_cores(situation),
+        job.requested.cpus,
+    )
+    if cpus and threads and threads > cpus:
+        evidence = Remark("evidence.threads", {"threads": threads, "cpus": cpus})
+        yield Finding(
+            "efficiency.cpu-oversubscribed", "likely", (evidence,), values={"threads": threads, "cpus_new": threads}
+        )
+    elif cpus and busy and busy > 1.5 * cpus:
+        yield Finding(
+            "efficiency.cpu-oversubscribed", "likely", (_cores_used(job, busy),), values={"cpus_new": round(busy)}
+        )
+
+
+def idle_resources(situation: Situation) -> Iterator[Finding]:
+    job, busy = situation.job, _busy_cores(situation)
+    if not job.succeeded or not _long_enough(situation):
+        return
+    cpus, used, requested = job.requested.cpus, job.used.memory, job.requested.memory
+    if cpus and cpus > 1 and busy is not None and busy <= max(_IDLE_SHARE * cpus, 1) and busy <= cpus / 2:
+        yield Finding(
+            "efficiency.cpu-idle", "likely", (_cores_used(job, busy),), values={"cpus_new": max(1, round(busy + 0.3))}
+        )
+    if used and requested and used < _IDLE_SHARE * requested and requested - used > _WORTH_MENTIONING:
+        yield Finding("efficiency.memory-idle", "likely", values={"memory_new": memory_after_success(used)})
+
+
+def _long_enough(situation: Situation) -> bool:
+    return (situation.job.used.time or 0) >= max(situation.settings.min_runtime, 1)
+
+
+def _busy_cores(situation: Situation) -> float | None:
+    used = situation.job.used
+    return used.cpu_time / used.time if used.time and used.cpu_time is not None and _long_enough(situation) else None
+
+
+def _cores_used(job: Job, busy: float) -> Remark:
+    return Remark("evidence.cores_used", {"busy": round(busy, 1), "cpus": job.requested.cpus})

@@ -1,0 +1,56 @@
+"""What a signal or exit status says by itself."""
+
+from collections.abc import Iterator
+
+from bot.diagnosis.situation import Situation
+from bot.model import Finding, Job
+from knowledge.schema import Confidence
+
+Meaning = tuple[str, str | None, Confidence]
+
+# Linux's numbers. How a job ended is a fact, but only a few signals leave no doubt about why.
+_SIGNALS: dict[int, Meaning] = {
+    **dict.fromkeys((1, 2, 15), ("exit.cancelled", "signal", "likely")),
+    4: ("exit.illegal-instruction", None, "likely"),
+    6: ("exit.abort", None, "likely"),
+    7: ("exit.segfault", "bus", "likely"),
+    8: ("exit.abort", "arithmetic", "likely"),
+    9: ("exit.killed", None, "likely"),
+    11: ("exit.segfault", None, "certain"),
+    24: ("time.limit-exceeded", "cpu", "likely"),
+    25: ("disk.limit-exceeded", "file_size", "likely"),
+}
+_STATUSES: dict[int, Meaning] = {
+    126: ("env.not-executable", None, "likely"),
+    127: ("env.command-not-found", "status", "likely"),
+}
+_SHELL_OFFSET = 128
+_LAST_SIGNAL = 31
+
+
+def signal_of(job: Job) -> int | None:
+    """The job's own signal, or the one that its shell reports for a child."""
+    status = job.exit_status or 0
+    return job.signal or (status - _SHELL_OFFSET if 0 < status - _SHELL_OFFSET <= _LAST_SIGNAL else None)
+
+
+def endings(situation: Situation) -> Iterator[Finding]:
+    job, signal = situation.job, signal_of(situation.job)
+    if not (signal or job.exit_status) or job.state == "removed":
+        return
+    fallback: Meaning = ("exit.program-error", "signal" if signal else None, "likely")
+    cause, case, confidence = _SIGNALS.get(signal or 0) or _STATUSES.get(job.exit_status or 0) or fallback
+    if (
+        cause == "exit.killed"
+        and job.used.memory
+        and job.requested.memory
+        and job.used.memory < job.requested.memory / 2
+    ):
+        case = "memory_checked"
+    yield Finding(
+        cause,
+        confidence if job.signal else "likely",
+        case=case,
+        values={"signal": signal},
+        probe=None if situation.output_seen else "stderr",
+    )

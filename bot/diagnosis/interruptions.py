@@ -1,0 +1,24 @@
+"""Earlier runs that were cut short."""
+
+from collections.abc import Iterator
+
+from bot.diagnosis.situation import Situation, quoted
+from bot.model import Finding, Remark
+
+
+def interruptions(situation: Situation) -> Iterator[Finding]:
+    job = situation.job
+    runs = [(run, run.reason) for run in job.runs if run.reason]
+    if not runs:
+        return
+    last, reason = runs[-1]
+    count = sum(other.cause == reason.cause for _, other in runs)
+    evidence = (
+        Remark("evidence.interrupted", {"count": count, "host": last.host}),
+        quoted("evidence.scheduler_says", reason.line),
+    )
+    # For a job that has since ended or been held, they are history and not the answer.
+    current = job.state in ("waiting", "running")
+    yield Finding(
+        reason.cause, "likely" if current else "possible", evidence, reason.case, {"host": last.host, **reason.values}
+    )

@@ -1,0 +1,31 @@
+"""A job with no fault to report, or with too little known to find one."""
+
+from collections.abc import Iterator
+
+from bot.diagnosis.situation import Situation
+from bot.model import Finding, Probe
+from knowledge.schema import State
+
+# For each state: the look that would tell, and the usual causes to offer meanwhile.
+_OPEN_QUESTIONS: dict[State | None, tuple[Probe, tuple[str, ...]]] = {
+    "held": ("hold", ("wait.held-by-policy", "memory.limit-exceeded", "file.input-missing")),
+    "waiting": ("wait", ("wait.resources-busy", "wait.priority", "wait.unmatchable")),
+    "removed": ("ending", ("exit.cancelled", "time.limit-exceeded")),
+    "ended": ("ending", ("howto.history",)),
+    None: ("status", ("howto.status",)),
+}
+
+
+def healthy(situation: Situation) -> Iterator[Finding]:
+    job = situation.job
+    if job.succeeded:
+        yield Finding("ok.completed", "likely" if situation.error_lines else "certain")
+    elif job.state == "running":
+        yield Finding("ok.running", "likely")
+    elif job.state == "suspended":
+        yield Finding("job.suspended", "certain")
+
+
+def open_question(state: State | None) -> Iterator[Finding]:
+    probe, causes = _OPEN_QUESTIONS.get(state, _OPEN_QUESTIONS[None])
+    return (Finding(cause, "possible", probe=probe) for cause in causes)

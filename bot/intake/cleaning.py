@@ -1,0 +1,70 @@
+"""Removes what mail and chat clients add to a text: marks, quoting, forwarding headers and footers."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from knowledge.schema import Language
+
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]")
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_LOOK_ALIKES = (
+    (re.compile("[\u00a0\u2000-\u200a\u202f]"), " "),
+    (re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]"), "\n"),
+    (re.compile("[‘’‚]"), "'"),
+    (re.compile("[“”„]"), '"'),
+    (re.compile("[\ud800-\udfff]"), "\ufffd"),
+    (re.compile("```(?:(?:text|bash|sh|console|log)\n)?"), "\n"),
+)
+_QUOTE = re.compile(r" ?(?:>(?!=) ?)+")
+_LONGEST_HEADER = 400
+
+
+class Cleaned(Struct, frozen=True):
+    text: str
+    own_lines: frozenset[str]
+    """The lines that the sender neither quoted nor forwarded, stripped."""
+
+
+def normalised(text: str) -> str:
+    text = _INVISIBLE.sub("", _TERMINAL_CODES.sub("", text.replace("\r\r\n", "\n")))
+    for pattern, plain in _LOOK_ALIKES:
+        text = pattern.sub(plain, text)
+    return text
+
+
+class Cleaner:
+    def __init__(self, languages: Iterable[Language]) -> None:
+        words = [language.mail for language in languages]
+
+        def any_of(field: str) -> str:
+            return "|".join(f"(?:{pattern})" for mail in words for pattern in getattr(mail, field))
+
+        self._subject = re.compile(rf"\s*\*?(?:{any_of('subject_labels')}) ?:\*?\s*(.*)")
+        self._label = re.compile(rf"\s*\*?(?:{any_of('subject_labels')}|{any_of('other_labels')}) ?:")
+        self._separator = re.compile(rf"[-_ ]*+(?:{any_of('separators')}):?[-_ ]*$", re.IGNORECASE)
+        self._boilerplate = re.compile(any_of("boilerplate"), re.IGNORECASE)
+
+    def clean(self, text: str) -> Cleaned:
+        raw = normalised(text).split("\n")
+        lines = [line[quote.end() :] if (quote := _QUOTE.match(line)) else line for line in raw]
+        labelled = [False, *(self._label.match(line) is not None for line in lines), False]
+        kept: list[str] = []
+        own: set[str] = set()
+        forwarded = in_footer = False
+        for number, line in enumerate(lines):
+            short = line.strip() if len(line) < _LONGEST_HEADER else ""
+            # A footer runs to the end of its paragraph, or to where quoting starts or stops.
+            same_quoting = (raw[number] is line) == (raw[number - 1] is lines[number - 1])
+            in_footer = bool(short) and ((in_footer and same_quoting) or bool(self._boilerplate.match(short)))
+            if labelled[number + 1] and (subject := self._subject.match(line)):
+                kept.append(f"Subject: {subject[1]}")
+            elif (labelled[number + 1] and (labelled[number] or labelled[number + 2])) or self._separator.match(short):
+                forwarded = True
+            elif not in_footer:
+                kept.append(line)
+                forwarded = forwarded or line == "-- "
+                if not forwarded and raw[number] is line:
+                    own.add(line.strip())
+        return Cleaned("\n".join(kept), frozenset(own))

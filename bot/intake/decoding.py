@@ -1,0 +1,26 @@
+"""Bytes to text."""
+
+import codecs
+import encodings.aliases
+
+from charset_normalizer import from_bytes
+
+# Hebrew mail clients use these names for ISO 8859-8 in logical order; Python lacks them.
+encodings.aliases.aliases.update(iso_8859_8_i="iso8859_8", iso_8859_8_e="iso8859_8")
+
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251", "koi8_r", "cp1255"]
+
+
+def decode(content: bytes, charset: str | None = None) -> str | None:
+    """None if it is not text. `charset` is what a mail declares."""
+    if charset and charset != "us-ascii" and _is_known(charset):
+        return content.decode(charset, "replace")
+    best = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+    return None if best is None else str(best)
+
+
+def _is_known(charset: str) -> bool:
+    try:
+        return codecs.lookup(charset)._is_text_encoding and charset not in ("idna", "punycode", "undefined")
+    except (LookupError, ValueError):
+        return False

@@ -1,0 +1,143 @@
+"""Opens a mail into its texts: body, attachments and the mails inside it."""
+
+import email
+import email.errors
+import email.header
+import email.message
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from bot.intake.decoding import decode
+from bot.intake.html import html_to_text
+from bot.intake.limits import MAX_MAIL_DEPTH, MAX_MAIL_PARTS
+from bot.model import InputError
+
+_HEADER_BLOCK = re.compile(rb"(?:From [^\n]*\n)?(?:[A-Za-z][\w-]*:[^\n]*\n(?:[ \t][^\n]*\n)*+)++(?=\r?\n|\Z)")
+_MAIL_HEADER = re.compile(rb"^(from|received|return-path|message-id|mime-version):", re.IGNORECASE | re.MULTILINE)
+_MBOX_SEPARATOR = re.compile(rb"^(?=From \S+ +\w{3} \w{3} +\d+ )", re.MULTILINE)
+_CONTAINER = re.compile(rb"^content-type:\s*(?:message|multipart)/", re.IGNORECASE | re.MULTILINE)
+_ROBOT = re.compile(r"\b(mailer-daemon|postmaster)@", re.IGNORECASE)
+
+
+class Part(Struct, frozen=True):
+    text: str
+    name: str | None = None
+    subject: str | None = None
+    depth: int = 0
+    """How many mails enclose the mail that this belongs to."""
+
+
+def looks_like_mail(content: bytes) -> bool:
+    headers = _HEADER_BLOCK.match(content[:200_000].rstrip(b"\r\n") + b"\n")
+    return bool(headers and _MAIL_HEADER.search(headers[0]))
+
+
+def parse_mails(content: bytes) -> list[email.message.Message]:
+    """Several if it is an mbox."""
+    if len(_CONTAINER.findall(content)) > MAX_MAIL_PARTS:
+        raise InputError("too_many_parts", count=MAX_MAIL_PARTS)
+    try:
+        pieces = _MBOX_SEPARATOR.split(content) if content.startswith(b"From ") else [content]
+        return [email.message_from_bytes(piece) for piece in pieces if piece]
+    except RecursionError:
+        raise InputError("too_deep", count=MAX_MAIL_DEPTH) from None
+
+
+def is_automatic_reply(mail: email.message.Message) -> bool:
+    """A bounce or an out-of-office note. A scheduler's own mail is automatic too, but answers nothing."""
+    submitted = header(mail, "Auto-Submitted").lower()
+    return (
+        mail.get_content_type() == "multipart/report"
+        or header(mail, "Return-Path") == "<>"
+        or submitted.startswith("auto-replied")
+        or "X-Autoreply" in mail
+        or (submitted not in ("", "no") and ("X-Auto-Response-Suppress" in mail or "In-Reply-To" in mail))
+        or _ROBOT.search(header(mail, "From")) is not None
+    )
+
+
+def header(mail: email.message.Message, name: str) -> str:
+    raw = mail.get(name, "")
+    try:
+        pieces = email.header.decode_header(raw if isinstance(raw, email.header.Header) else raw[:2000])
+    except email.errors.HeaderParseError:
+        pieces = [(str(raw), None)]
+    text = "".join(piece if isinstance(piece, str) else decode(piece, charset) or "" for piece, charset in pieces)
+    return " ".join(text.split())
+
+
+def parts(mail: email.message.Message, *, pasted: bool = False) -> Iterator[Part]:
+    """`pasted` means that the mail was already turned into UTF-8, whatever charset it declares."""
+    return _mail_parts(mail, pasted, depth=0, level=0)
+
+
+def _mail_parts(mail: email.message.Message, pasted: bool, depth: int, level: int) -> Iterator[Part]:
+    subject = header(mail, "Subject") or None
+    found = list(_walk(mail, pasted, depth, level))
+    body = "\n".join(part.text for part in found if part.depth == depth and part.name is None)
+    yield Part(body, subject=subject, depth=depth)
+    yield from (part for part in found if part.depth > depth or part.name is not None)
+
+
+def _walk(part: email.message.Message, pasted: bool, depth: int, level: int) -> Iterator[Part]:
+    if level > MAX_MAIL_DEPTH:
+        raise InputError("too_deep", count=MAX_MAIL_DEPTH)
+    children = part.get_payload()
+    if not isinstance(children, list):
+        yield from _leaf(part, pasted, depth, level)
+        return
+    inside = [child for child in children if isinstance(child, email.message.Message)]
+    if part.get_content_type() == "message/rfc822":
+        for child in inside:
+            yield from _mail_parts(child, pasted, depth + 1, level + 1)
+        return
+    versions = [list(_walk(child, pasted, depth, level + 1)) for child in inside[: _useful(part, inside)]]
+    for version in versions:
+        yield from version
+
+
+def _useful(container: email.message.Message, inside: list[email.message.Message]) -> int:
+    """Of alternatives, the first is read if it has any text; some clients leave it empty."""
+    if container.get_content_subtype() == "alternative" and inside and str(inside[0].get_payload()).strip():
+        return 1
+    return len(inside)
+
+
+def _leaf(part: email.message.Message, pasted: bool, depth: int, level: int) -> Iterator[Part]:
+    content = part.get_payload(decode=True)
+    if not isinstance(content, bytes) or part.get_content_maintype() in ("image", "audio", "video"):
+        return
+    name = part.get_filename()
+    if name and looks_like_mail(content):
+        for mail in parse_mails(content):
+            yield from _mail_parts(mail, pasted=False, depth=depth + 1, level=level + 1)
+        return
+    encoded = header(part, "Content-Transfer-Encoding").lower() in ("base64", "quoted-printable")
+    text = decode(content, "utf-8" if pasted and not encoded else part.get_content_charset())
+    if text is None:
+        return
+    if part.get_content_type() == "text/html":
+        text = html_to_text(text)
+    elif str(part.get_param("format")).lower() == "flowed":
+        text = _unflowed(text, delete_space=str(part.get_param("delsp")).lower() == "yes")
+    yield Part(text, name, depth=depth)
+
+
+def _unflowed(text: str, delete_space: bool) -> str:
+    """RFC 3676: a trailing space joins a line to the next at the same quote depth."""
+    lines: list[list[str]] = []
+    flowing_quote = None
+    for line in text.splitlines():
+        content = line.lstrip(">")
+        quote = line[: len(line) - len(content)]
+        content = content.removeprefix(" ")
+        flows = content.endswith(" ") and content != "-- "
+        content = content[:-1] if flows and delete_space else content
+        if quote == flowing_quote:
+            lines[-1].append(content)
+        else:
+            lines.append([f"{quote} " if quote else "", content])
+        flowing_quote = quote if flows else None
+    return "\n".join("".join(pieces) for pieces in lines)

@@ -1,0 +1,46 @@
+"""Tells a person's sentences from pasted program output."""
+
+import re
+from collections.abc import Iterable
+
+from bot.intake.unpacking import may_hold_prose
+from bot.model import Document
+
+MAX_PROSE = 20_000
+
+_OUTPUT_LINE = re.compile(
+    r"""
+      \s{2,}\S | \t                                   # indented, as in a traceback
+    | [$#%]\s | \#[!$@A-Z] | \[?[\w.-]+@[\w.-]+[: ]\S*\]?[$#]\s   # a prompt or a directive
+    | [\w.+-]+\s=\s                                   # a setting
+    | [./~]\S*: | [a-z_][a-z0-9_.+-]*(\[\d+\])?:\s      # PROGRAM: message
+    | [\w.]*(Error|Exception|Warning)\b(\sin\s|:) | (ERROR|WARNING|FATAL|INFO|CUDA)\b | Traceback\s\(
+    | \[?\d{2,4}[-/]\d\d[-/]\d | \[\S+\]\s | [-=*_]{3}  # a time stamp, a tag or a rule
+    | terminate\scalled | Segmentation\sfault(\s\(|$) | Killed$ | Aborted(\s\(|$)
+    """,
+    re.VERBOSE,
+)
+_REPLY_PREFIXES = re.compile(r"^Subject:(?:\s*(?:\[[^\]]{1,40}\]|\w{2,5}:))*\s*")
+
+
+def is_output(line: str) -> bool:
+    return _OUTPUT_LINE.match(line) is not None
+
+
+def prose_of(rest: Iterable[Document], own_lines: frozenset[str]) -> str:
+    """What the sender wrote; failing that, what the person whom they forward wrote."""
+    lines = [
+        line
+        for document in rest
+        if may_hold_prose(document.name)
+        for line in _ends(document.text).split("\n")
+        if line.strip() and not is_output(line)
+    ]
+    chosen = [line for line in lines if line.strip() in own_lines and _REPLY_PREFIXES.sub("", line)] or lines
+    return "\n".join(_REPLY_PREFIXES.sub("", line).strip() for line in chosen).strip()[:MAX_PROSE]
+
+
+def _ends(text: str) -> str:
+    """People write above or below a long paste."""
+    half = MAX_PROSE // 2
+    return text if len(text) <= MAX_PROSE else f"{text[:half]}\n{text[-half:]}"

@@ -1,0 +1,47 @@
+"""The finished answer, before any channel's markup."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from bot.model.finding import Finding
+from bot.model.message import Query
+from knowledge.schema import Confidence, StepKind
+from knowledge.text import Text
+from knowledge.writer import Step
+
+Detail = Literal["full", "limited"]
+"""`limited` leaves out a job's arguments, and all of its output but the matched error line."""
+
+
+class Block(Struct, frozen=True):
+    """One piece of the page. A channel shows them in order, and those marked `more` on request."""
+
+    role: Literal["headline", "paragraph", "step", "choice", "note"]
+    text: Text
+    code: str | None = None
+    """A step's command, or quoted output. It stands below the text, left to right."""
+    number: int | None = None
+    kind: StepKind | None = None
+    cause: str | None = None
+    more: bool = False
+
+
+class WrittenFinding(Struct, frozen=True):
+    cause: str
+    confidence: Confidence
+    title: str
+    evidence: tuple[str, ...]
+    steps: tuple[Step, ...]
+    job_ids: tuple[str, ...]
+    source: Finding
+    """What it was written from. Not redacted: never store or send it."""
+
+
+class Answer(Struct, frozen=True):
+    query: Query
+    findings: tuple[WrittenFinding, ...]
+    blocks: tuple[Block, ...]
+    right_to_left: bool = False
+    fetched: bool = False
+    """Holds details that the asker did not paste, which are private to the job's owner."""

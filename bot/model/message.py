@@ -1,0 +1,62 @@
+"""What comes in, who sent it, and what it asks."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from knowledge.schema import Scheduler
+
+Intent = Literal["diagnose", "howto", "lookup", "check", "other"]
+
+
+class InputError(Exception):
+    """The input cannot be read. `key` names a sentence in `messages/refusal.toml`; the text is for logs."""
+
+    def __init__(self, key: str, **values: str | int | None) -> None:
+        super().__init__(f"{key}: {values}" if values else key)
+        self.key = f"refusal.{key}"
+        self.values = values
+
+
+class Attachment(Struct, frozen=True):
+    name: str | None
+    content: bytes
+
+
+class Message(Struct, frozen=True):
+    text: str = ""
+    files: tuple[Attachment, ...] = ()
+    job_ids: tuple[str, ...] = ()
+    """The jobs meant if the text names none, such as a conversation's job."""
+    own_jobs: bool = False
+    """Asks about the sender's latest troubled jobs."""
+    lang: str | None = None
+    """The reader's own choice, which outranks their prose."""
+    profile_lang: str | None = None
+    """Used when the prose does not show a language."""
+    scheduler: Scheduler | None = None
+    cluster: str | None = None
+
+
+class Asker(Struct, frozen=True):
+    """The default is a stranger, who is answered only from what they pasted."""
+
+    account: str | None = None
+    domain: str | None = None
+    staff: bool = False
+    local: bool = False
+    """Runs the bot under their own login, so the scheduler and the file system set the limits."""
+
+
+class Document(Struct, frozen=True):
+    """One mail body, file or paste, as clean text. A mail's subject is its first line, as `Subject: ...`."""
+
+    text: str
+    name: str | None = None
+
+
+class Query(Struct, frozen=True):
+    intent: Intent
+    lang: str
+    scheduler: Scheduler | None = None
+    job_ids: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""Findings and entries to a channel-neutral answer."""

@@ -1,0 +1,115 @@
+"""Lays findings out as an answer that fits a phone screen, with the rest marked `more`."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from bot.model import Answer, Block, Detail, Facts, Finding, Origin, Query
+from bot.reply.sections import Section, SectionWriter
+from bot.settings import SiteSettings
+from knowledge.text import Span, Text
+from knowledge.writer import Step, Writer
+
+MAX_FINDINGS = 8
+_SHOWN_FINDINGS = 3
+_SHOWN_STEPS = 3
+_SHOWN_LATER_STEPS = 2
+_CHOICES = 3
+
+
+def compose(
+    query: Query, facts: Facts, findings: Sequence[Finding], writer: Writer, site: SiteSettings, detail: Detail
+) -> Answer:
+    words = SectionWriter(writer, query, detail)
+    page = _Page(words, writer, query, site)
+    findings = findings[:MAX_FINDINGS]
+    sections = [
+        words.section(finding, with_subject=not place or not finding.sure or finding.jobs != findings[0].jobs)
+        for place, finding in enumerate(findings)
+    ]
+    sure = [section for section in sections if section.finding.sure]
+    choices = [section for section in sections if not section.finding.sure][:_CHOICES]
+    blocks = list(page.diagnosis(sure, choices) if sure else page.question(choices) if choices else page.nothing(facts))
+    blocks += [replace(words.remark(gap), role="note") for gap in facts.gaps]
+    return Answer(
+        query,
+        tuple(section.summary() for section in sure + choices),
+        tuple(blocks),
+        right_to_left=writer.library.language(query.lang).right_to_left,
+        fetched=any(job.origin == Origin.FETCHED for job in facts.jobs),
+    )
+
+
+class _Page:
+    def __init__(self, words: SectionWriter, writer: Writer, query: Query, site: SiteSettings) -> None:
+        self._words, self._library, self._query, self._site = words, writer.library, query, site
+
+    def diagnosis(self, sure: list[Section], choices: list[Section]) -> Iterator[Block]:
+        for place, section in enumerate(sure):
+            blocks = self._section(section, _SHOWN_LATER_STEPS if place else _SHOWN_STEPS, leading=not place)
+            yield from (replace(block, more=True) if place >= _SHOWN_FINDINGS else block for block in blocks)
+        if choices:
+            settled = sure[0].finding.confidence == "certain" or sure[0].finding.cause.startswith("ok.")
+            yield Block("paragraph", self._words.say("answer.could_also_be"), more=settled)
+            yield from (replace(block, more=settled) for block in self._choices(choices))
+
+    def question(self, choices: list[Section]) -> Iterator[Block]:
+        first = choices[0]
+        subject = self._words.subject(first.finding)
+        yield Block("headline", self._words.say("answer.unsure", subject=subject or None))
+        yield from first.evidence
+        if first.probe:
+            yield _step(first.probe, None, first)
+        if not first.finding.cause.startswith("howto.") or not first.probe:
+            yield Block("paragraph", self._words.say("answer.usual_causes" if first.probe else "answer.choose"))
+            yield from self._choices(choices)
+        yield Block("note", self._words.say("answer.helpdesk", helpdesk=self._site.helpdesk))
+
+    def nothing(self, facts: Facts) -> Iterator[Block]:
+        if self._query.intent != "diagnose":
+            yield Block("paragraph", self._words.say("answer.off_topic", helpdesk=self._site.helpdesk))
+        else:
+            yield Block("paragraph", self._words.say("answer.not_checked" if facts.gaps else "answer.no_trouble"))
+
+    def _section(self, section: Section, shown_steps: int, leading: bool) -> Iterator[Block]:
+        finding, entry = section.finding, section.entry
+        yield Block("headline", section.headline, cause=finding.cause)
+        yield from section.evidence
+        # With a job's own evidence on the page, the general explanation can wait.
+        thin = not section.evidence or finding.case == "status" or self._library.cause(finding.cause).symptom
+        yield Block("paragraph", entry.explanation, more=not (leading and thin))
+        shown_steps += section.probe is not None
+        for number, step in enumerate(section.steps, 1):
+            yield replace(_step(step, number, section), more=number > shown_steps)
+        if leading and self._words.scheduler_of(finding) is None:
+            yield from self._for_each_scheduler(section)
+        if entry.staff:
+            yield Block("note", entry.staff, more=not (leading and self._library.cause(finding.cause).staff))
+        if entry.lang != self._query.lang:
+            yield Block(
+                "note", self._words.say("answer.untranslated", language=self._library.language(entry.lang).name)
+            )
+
+    def _for_each_scheduler(self, section: Section) -> Iterator[Block]:
+        general = {step.id for step in section.entry.steps}
+        firsts = {
+            self._library.schedulers[scheduler].name: next(
+                (s for s in steps if s.command and s.id not in general), None
+            )
+            for scheduler in self._library.cause(section.finding.cause).schedulers
+            for steps in [self._words.entry(section.finding, scheduler).steps]
+        }
+        if any(firsts.values()):
+            yield Block("note", self._words.say("answer.which_scheduler", names=", ".join(firsts)))
+        for name, step in firsts.items():
+            if step:
+                label: Text = (Span(name, "value"), Span(": "), *step.text)
+                yield replace(_step(replace(step, text=label), None, section), more=True)
+
+    def _choices(self, choices: list[Section]) -> Iterator[Block]:
+        for number, section in enumerate(choices, 1):
+            yield Block("choice", section.entry.title, number=number, cause=section.finding.cause)
+
+
+def _step(step: Step, number: int | None, section: Section) -> Block:
+    return Block("step", step.text, step.command, number, step.kind, section.finding.cause)

@@ -1,0 +1,121 @@
+"""Asks the clusters about jobs, within what the asker may see and what a scheduler can bear."""
+
+import re
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future
+from pathlib import PurePath
+
+from msgspec.structs import replace
+
+from bot.access import may_fetch, may_see
+from bot.model import Asker, Facts, Job, Remark
+from bot.schedulers.contract import Cluster, Lookup
+from bot.schedulers.merging import merge
+from bot.settings import FetchSettings
+
+MAX_IDS = 10
+_ACCOUNT = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@-]{0,63}")
+
+
+class Fetcher:
+    """Safe to share between threads. Equal look-ups are made once, and their result is kept briefly."""
+
+    def __init__(self, clusters: Sequence[Cluster], limits: FetchSettings) -> None:
+        self.clusters = clusters
+        self._limits = limits
+        self._places = [threading.Semaphore(limits.concurrency) for _ in clusters]
+        self._lock = threading.Lock()
+        self._recent: dict[tuple[int, Lookup], tuple[float, Future[Facts]]] = {}
+
+    def complete(self, facts: Facts, job_ids: Sequence[str], asker: Asker, cluster: str | None = None) -> Facts:
+        """Adds what the clusters know of those jobs. With no ids, finds the asker's latest troubled jobs."""
+        if not may_fetch(asker) or not (job_ids or asker.account):
+            return _with_gap(facts, Remark("gap.not_linked")) if self.clusters else facts
+        owner = None if job_ids and (asker.staff or asker.local) else asker.account
+        if owner is not None and not _ACCOUNT.fullmatch(owner):
+            return _with_gap(facts, Remark("gap.not_linked"))
+        cluster = cluster or next((job.cluster for job in facts.jobs if job.cluster), None)
+        results = []
+        for number, source in enumerate(self.clusters):
+            accepted = tuple(filter(source.accepts, job_ids[:MAX_IDS]))
+            if facts.scheduler in (None, source.settings.scheduler) and (accepted or not job_ids):
+                results.append(self._fetch(number, Lookup(accepted, owner, cluster)))
+        if not results:
+            return facts
+        if len(job_ids) > MAX_IDS:
+            facts = _with_gap(facts, Remark("gap.first_ids", {"count": MAX_IDS}))
+        return _combine(facts, results, asker, by_id=bool(job_ids))
+
+    def _fetch(self, number: int, lookup: Lookup) -> Facts:
+        now = time.monotonic()
+        with self._lock:
+            self._recent = {key: kept for key, kept in self._recent.items() if kept[0] > now}
+            shared = self._recent.get((number, lookup))
+            result = shared[1] if shared else Future[Facts]()
+            self._recent.setdefault((number, lookup), (float("inf"), result))
+        if not shared:
+            try:
+                result.set_result(self._fetch_in_turn(number, lookup))
+            except Exception as error:
+                result.set_exception(error)
+            with self._lock:
+                self._recent[number, lookup] = (time.monotonic() + self._limits.cache, result)
+        return result.result()
+
+    def _fetch_in_turn(self, number: int, lookup: Lookup) -> Facts:
+        if not self._places[number].acquire(timeout=self._limits.timeout):
+            return Facts(gaps=(Remark("gap.no_reply"),))
+        try:
+            return self.clusters[number].fetch(lookup)
+        finally:
+            self._places[number].release()
+
+
+def _combine(pasted: Facts, results: list[Facts], asker: Asker, by_id: bool) -> Facts:
+    fetched = [job for result in results for job in result.jobs if may_see(asker, job)]
+    gaps = [gap for result in results for gap in result.gaps]
+    places = {(job.scheduler, job.cluster): job for job in fetched}
+    if by_id and len(places) > 1 and _same_id_twice(fetched):
+        names = ", ".join(sorted(str(cluster or scheduler) for scheduler, cluster in places))
+        return _with_gap(pasted, Remark("gap.which_cluster", {"names": names}))
+    jobs = {(None, job.id): job for job in pasted.jobs}
+    for job in fetched:
+        twin = jobs.get((None, job.id))
+        if twin and not _same_job(twin, job):
+            gaps.append(Remark("gap.other_job", {"job": job.id}))
+        elif twin:
+            jobs[None, job.id] = merge(twin, job)
+        else:
+            jobs[(job.scheduler, job.cluster), job.id] = job  # type: ignore[index]
+    schedulers = {job.scheduler for job in fetched}
+    unknown = set.intersection(*(set(result.unknown_ids) for result in results))
+    others = [job for result in results for job in result.others if may_see(asker, job)]
+    return replace(
+        pasted,
+        scheduler=pasted.scheduler or (schedulers.pop() if len(schedulers) == 1 else None),
+        jobs=tuple(job for job in jobs.values() if job.state or not fetched),
+        others=tuple(others) or pasted.others,
+        machines=tuple(machine for result in results if fetched for machine in result.machines) or pasted.machines,
+        unknown_ids=tuple(sorted(unknown)),
+        gaps=(*pasted.gaps, *gaps),
+    )
+
+
+def _same_id_twice(jobs: list[Job]) -> bool:
+    return len({job.array or job.id for job in jobs}) < len(
+        {(job.scheduler, job.cluster, job.array or job.id) for job in jobs}
+    )
+
+
+def _same_job(pasted: Job, fetched: Job) -> bool:
+    """Ids are reused, and a mail can come from another site."""
+    if pasted.submitted_at and fetched.submitted_at and abs(pasted.submitted_at - fetched.submitted_at) > 86400:
+        return False
+    programs = [PurePath(job.executable.split(" ")[0]).name for job in (pasted, fetched) if job.executable]
+    return len(set(programs)) < 2
+
+
+def _with_gap(facts: Facts, gap: Remark) -> Facts:
+    return replace(facts, gaps=(*facts.gaps, gap))

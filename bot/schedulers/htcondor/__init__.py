@@ -1,0 +1,1 @@
+"""HTCondor, from Condor 6.8 on."""

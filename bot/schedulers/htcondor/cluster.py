@@ -1,0 +1,108 @@
+"""An HTCondor pool: which of its schedds to ask."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from bot.model import Facts, Remark
+from bot.schedulers import children
+from bot.schedulers.contract import Lookup
+from bot.schedulers.htcondor.identity import split_id
+from bot.schedulers.htcondor.schedd import LIVE, ScheddVisit
+from bot.settings import ClusterSettings, FetchSettings
+
+MAX_SCHEDDS = 8
+
+
+class Pool:
+    def __init__(self, settings: ClusterSettings, limits: FetchSettings) -> None:
+        self.settings = settings
+        self._limits = limits
+
+    def accepts(self, job_id: str) -> bool:
+        return split_id(job_id) is not None
+
+    def fetch(self, lookup: Lookup) -> Facts:
+        """Asks the schedd that was named; else the configured ones; else this machine's, then the pool's others."""
+        try:
+            if lookup.cluster and lookup.cluster != self.settings.name:
+                return self._fetch_from_named(lookup, lookup.cluster)
+            if self.settings.schedds or self.settings.pool:
+                return self._visit_all(list(self.settings.schedds) or [name for name, _ in self._schedds()], lookup)
+            return self._fetch_nearest(lookup)
+        except children.ChildError as error:
+            return _failure(error, self.settings.name)
+
+    def troubled_since(self, since: int, long_wait: int) -> Facts:
+        try:
+            named = self.settings.schedds or ([name for name, _ in self._schedds()] if self.settings.pool else [None])
+            visits = [ScheddVisit(self.settings.pool, name, self._limits, Lookup()) for name in named]
+            results = [visit.troubled_since(since, long_wait) for visit in visits]
+        except children.ChildError as error:
+            return _failure(error, self.settings.name)
+        jobs = tuple(job for result in results for job in result.jobs)
+        return Facts("htcondor", jobs, gaps=tuple(gap for result in results for gap in result.gaps))
+
+    def _fetch_from_named(self, lookup: Lookup, host: str) -> Facts:
+        if not self.settings.pool and not self.settings.schedds and host in self._local_names():
+            return self._visit(None, lookup)
+        allowed = self.settings.schedds
+        names = [
+            name for name, machine in self._schedds() if host in (name, machine) and (not allowed or name in allowed)
+        ]
+        return (
+            self._visit_all(names, lookup) if names else Facts(gaps=(Remark("gap.other_cluster", {"cluster": host}),))
+        )
+
+    def _fetch_nearest(self, lookup: Lookup) -> Facts:
+        try:
+            local = ScheddVisit(None, None, self._limits, lookup).facts()
+        except children.ChildTimeout:
+            raise
+        except children.ChildError:
+            # This machine may have no schedd. If it has one that is down, another's job of that id is not the answer.
+            names = self._schedds()
+            if not names or not set(self._local_names()).isdisjoint(name for pair in names for name in pair):
+                raise
+            return self._visit_all([name for name, _ in names], lookup)
+        if local.jobs or not local.unknown_ids:
+            return local
+        try:
+            others = [name for name, _ in self._schedds() if name not in self._local_names()]
+        except children.ChildError:
+            return local
+        return self._visit_all(others, lookup) if others else local
+
+    def _visit_all(self, schedds: list[str], lookup: Lookup) -> Facts:
+        if not schedds or len(schedds) > MAX_SCHEDDS:
+            return Facts(gaps=(Remark("gap.name_cluster" if schedds else "gap.no_reply"),))
+        with ThreadPoolExecutor(len(schedds)) as threads:
+            results = list(threads.map(lambda name: self._visit(name, lookup), schedds))
+        return Facts(
+            "htcondor",
+            jobs=tuple(job for result in results for job in result.jobs),
+            others=tuple(job for result in results for job in result.others),
+            unknown_ids=tuple(i for i in lookup.job_ids if all(i in result.unknown_ids for result in results)),
+            gaps=tuple(gap for result in results for gap in result.gaps),
+        )
+
+    def _visit(self, schedd: str | None, lookup: Lookup) -> Facts:
+        try:
+            return ScheddVisit(self.settings.pool, schedd, self._limits, lookup).facts()
+        except children.ChildError as error:
+            return _failure(error, schedd)
+
+    def _schedds(self) -> list[list[str]]:
+        found: list[list[str]] = children.call(f"{LIVE}:schedds", self._limits.timeout, pool=self.settings.pool)
+        return found
+
+    def _local_names(self) -> list[str]:
+        names: list[str] = children.call(f"{LIVE}:local_names", self._limits.timeout)
+        return names
+
+
+def _failure(error: children.ChildError, name: str | None) -> Facts:
+    key = "gap.no_bindings" if str(error).startswith("ModuleNotFoundError") else "gap.no_reply"
+    return Facts(gaps=(Remark(key, {"cluster": name}),))
+
+
+def connect(settings: ClusterSettings, limits: FetchSettings) -> Pool:
+    return Pool(settings, limits)

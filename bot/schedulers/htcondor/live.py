@@ -1,0 +1,109 @@
+"""The calls to the bindings. Runs in the child: they hold the GIL, and some never return."""
+
+import json
+import time
+from typing import Any
+
+import htcondor2
+
+from bot.schedulers.htcondor.matchmaking import Ad, Table, placement
+
+# Never `Environment` or `Env`.
+_JOB = """
+    ClusterId ProcId GlobalJobId Owner User AcctGroup AccountingGroup JobBatchName DAGManJobId DAGNodeName DAG_NodesFailed
+    CondorVersion JobStatus LastJobStatus EnteredCurrentStatus QDate JobCurrentStartDate DeferralTime ServerTime TotalSubmitProcs
+    HoldReason HoldReasonCode HoldReasonSubCode LastHoldReason LastHoldReasonCode LastHoldReasonSubCode RemoveReason
+    ExitBySignal ExitCode ExitSignal LastRejMatchReason LastRejMatchTime LastMatchTime RemoteHost LastRemoteHost
+    NumJobStarts NumVacatesByReason VacateReason VacateReasonCode JobUniverse
+    RequestMemory RequestDisk RequestCpus RequestGPUs MemoryProvisioned AllowedExecuteDuration AllowedJobDuration
+    MemoryUsage ResidentSetSize_RAW DiskUsage_RAW RemoteUserCpu RemoteSysCpu LastRemoteWallClockTime RemoteWallClockTime
+    Cmd Arguments Args Iwd JobSubmitFile Out Err UserLog
+""".split()  # noqa: SIM905
+_COMPUTED = ("RequestMemory", "RequestDisk", "RequestCpus", "RequestGPUs", "MemoryUsage")
+_SLOT = """
+    Name Machine State SlotType PartitionableSlot Draining Offline Absent Requirements Start WithinResourceLimits
+    Memory Disk Cpus GPUs TotalSlotMemory TotalSlotDisk TotalSlotCpus TotalSlotGPUs
+""".split()  # noqa: SIM905
+_SECRET = {"environment", "env"}
+_WANTED = {name.lower() for name in _JOB}
+
+
+def schedds(pool: str | None) -> list[list[str]]:
+    """Each schedd's name and machine."""
+    ads = htcondor2.Collector(pool).query(htcondor2.AdType.Schedd, projection=["Name", "Machine"])
+    return [[ad["Name"], ad.get("Machine", "")] for ad in ads]
+
+
+def local_names() -> list[str]:
+    return [name for key in ("SCHEDD_NAME", "FULL_HOSTNAME") if (name := htcondor2.param.get(key))]
+
+
+def queue(pool: str | None, schedd: str | None, constraint: str, limit: int) -> list[Table]:
+    return list(map(_table, _schedd(pool, schedd).query(constraint, _JOB, limit=limit)))
+
+
+def history(pool: str | None, schedd: str | None, constraint: str, limit: int, since: int) -> list[Table]:
+    """History is scanned backwards, and only `since` and `limit` stop the scan."""
+    ads = _schedd(pool, schedd).history(constraint, _JOB, match=limit, since=f"EnteredCurrentStatus < {since}")
+    return [_table(ad) | {"servertime": int(time.time())} for ad in ads]
+
+
+def epochs(pool: str | None, schedd: str | None, constraint: str, limit: int, since: int) -> list[Table]:
+    ads = _schedd(pool, schedd).jobEpochHistory(constraint, _JOB, match=limit, since=f"EpochWriteDate < {since}")
+    return list(map(_table, ads))
+
+
+def place(pool: str | None, schedd: str | None, constraint: str, with_priority: bool) -> Table | None:
+    """The placement of the one queued job that the constraint names."""
+    source, collector = _schedd(pool, schedd), htcondor2.Collector(pool)
+    wanted = ["Requirements", "User", "AccountingGroup", *_COMPUTED]
+    if not (jobs := source.query(constraint, wanted, limit=1)):
+        return None
+    slots = collector.query(htcondor2.AdType.Startd, 'SlotType =!= "Dynamic"', _SLOT + _references(jobs[0]))
+    # A machine's policy can look at any attribute of the job.
+    policies = {str(slot.get("Start")): slot for slot in slots}.values()
+    if missing := {name for slot in policies for name in _references(slot) if name not in jobs[0]}:
+        jobs = source.query(constraint, wanted + sorted(missing), limit=1) or jobs
+    result = placement(jobs[0], slots)
+    if result and with_priority and result["willing"]:
+        result["users_ahead"] = _users_ahead(collector, jobs[0])
+    return result
+
+
+def _users_ahead(collector: Any, job: Ad) -> int | None:
+    """How many others with waiting jobs have a better, that is lower, priority figure."""
+    user = job.get("User", "")
+    name = f"{job['AccountingGroup']}@{user.partition('@')[2]}" if "AccountingGroup" in job else user
+    priorities = {
+        ad["Name"]: ad.get("Priority")
+        for ad in collector.query(htcondor2.AdType.Accounting, projection=["Name", "Priority"])
+    }
+    if priorities.get(name) is None:
+        return None
+    waiting = {ad["Name"] for ad in collector.query(htcondor2.AdType.Submitter, "IdleJobs > 0", ["Name"])}
+    return sum(1 for other in waiting if (priorities.get(other) or float("inf")) < priorities[name])
+
+
+def _references(ad: Ad) -> list[str]:
+    """The other side's attributes that this ad's requirements use."""
+    names = ad.externalRefs(ad.lookup("Requirements")) if "Requirements" in ad else []
+    return [name for full in names if (name := full.rpartition(".")[2]).lower() not in _SECRET]
+
+
+def _schedd(pool: str | None, name: str | None) -> Any:
+    # A restart changes the schedd's port, so it is looked up for each call.
+    if name is None:
+        return htcondor2.Schedd()
+    location = htcondor2.Collector(pool).locate(htcondor2.DaemonType.Schedd, name)
+    if location is None:
+        raise LookupError(f"no schedd is called {name}")
+    return htcondor2.Schedd(location)
+
+
+def _table(ad: Ad) -> Table:
+    # A projection brings along what its expressions refer to.
+    table = {name.lower(): value for name, value in json.loads(ad.formatJson()).items() if name.lower() in _WANTED}
+    for name in _COMPUTED:
+        if isinstance(table.get(name.lower()), str) and type(value := ad.eval(name)) in (int, float):
+            table[name.lower()] = value
+    return table

@@ -1,0 +1,145 @@
+"""One look-up on one schedd: the queue, then history, then whatever those jobs call for."""
+
+import time
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from bot.model import Facts, Job, Origin, Placement, Remark
+from bot.schedulers import children
+from bot.schedulers.contract import Lookup
+from bot.schedulers.htcondor.ads import Ad, Attributes, job_from, run_from
+from bot.schedulers.htcondor.identity import split_id
+from bot.schedulers.htcondor.workflows import with_workflow
+from bot.schedulers.stderr import with_stderr
+from bot.settings import FetchSettings
+
+LIVE = "bot.schedulers.htcondor.live"
+_FAILED = "(ExitBySignal =?= true || ExitCode =!= 0)"
+_OWN_JOBS = 500
+_OWN_DAYS = 7
+_SIBLINGS = 1000
+_PLACEMENTS = 5
+
+
+class ScheddVisit:
+    def __init__(self, pool: str | None, schedd: str | None, limits: FetchSettings, lookup: Lookup) -> None:
+        self._pool, self._schedd, self._limits, self._lookup = pool, schedd, limits, lookup
+        self._mine = f' && Owner =?= "{lookup.owner}"' if lookup.owner else ""
+        self._gaps: list[Remark] = []
+        self._stalled = False
+        self._others: list[Attributes] = []
+
+    def facts(self) -> Facts:
+        """Raises `ChildError` if the schedd does not answer at all."""
+        found = {job_id: self._by_id(job_id) for job_id in self._lookup.job_ids}
+        ads = [ad for ads in found.values() for ad in ads] if found else self._troubled()
+        # A job that has just ended is in both the queue and the history.
+        jobs = list({job.id: job for job in map(self._job, ads)}.values())
+        jobs = self._placed([self._with_runs(job) if len(jobs) < 5 else job for job in jobs])
+        return Facts(
+            "htcondor",
+            jobs=tuple(with_stderr(jobs, self._limits.timeout)),
+            others=tuple(map(self._job, self._others)),
+            unknown_ids=() if self._gaps else tuple(job_id for job_id, ads in found.items() if not ads),
+            gaps=tuple(self._gaps),
+        )
+
+    def troubled_since(self, since: int, long_wait: int) -> Facts:
+        held = f"JobStatus == 5 && EnteredCurrentStatus >= {since}"
+        overdue = f"EnteredCurrentStatus + {long_wait}"
+        waiting = f"JobStatus == 1 && {overdue} >= {since} && {overdue} < time()"
+        ended = f"JobStatus == 4 && {_FAILED} || JobStatus == 3"
+        ads = self._queue(f"({held} || {waiting})", self._limits.max_jobs)
+        ads += self._history(f"({ended})", self._limits.max_jobs, since)
+        # A person who holds or removes their own job knows about it.
+        jobs = [job for job in map(self._job, ads) if not any(r.values.get("actor") == job.owner for r in job.reasons)]
+        return Facts(
+            "htcondor", tuple(self._placed(jobs)), gaps=tuple(g for g in self._gaps if g.key == "gap.no_history")
+        )
+
+    def _job(self, ad: Attributes) -> Job:
+        return replace(with_workflow(job_from(ad, Origin.FETCHED)), addressed=self._schedd is not None)
+
+    def _by_id(self, job_id: str) -> list[Attributes]:
+        cluster, proc = split_id(job_id) or (0, 0)
+        whole = f"ClusterId == {cluster}"
+        constraint = whole if proc is None else f"{whole} && ProcId == {proc}"
+        queued = self._queue(constraint, self._limits.max_jobs)
+        ads = queued or self._history(constraint, 1, self._days_ago(self._limits.history_days))
+        if not ads:
+            return []
+        first = Ad(ads[0])
+        # Nothing in a cluster ends before it is submitted, which bounds the further scans.
+        submitted, size = first.number("QDate") or 0, first.number("TotalSubmitProcs") or 1
+        if proc is None and size > len(ads):
+            ads = queued + self._history(whole, min(size - len(queued), self._limits.max_jobs), submitted)
+            if len(ads) >= self._limits.max_jobs:
+                self._gaps.append(Remark("gap.some_jobs", {"count": len(ads)}))
+        elif size > 1 and self._job(ads[0]).failed:
+            self._others += self._history(f"{whole} && ProcId != {proc}", min(size - 1, _SIBLINGS), submitted)
+        if (first.text("Cmd") or "").endswith("condor_dagman"):
+            nodes = f"DAGManJobId == {cluster}"
+            ads += self._queue(f"{nodes} && JobStatus == 5", _SIBLINGS)
+            if first.number("DAG_NodesFailed"):
+                ads += self._history(f"{nodes} && {_FAILED}", _SIBLINGS, submitted)
+        return ads
+
+    def _troubled(self) -> list[Attributes]:
+        queued = self._queue("(JobStatus == 5 || JobStatus == 1)", _OWN_JOBS)
+        return queued + self._history(f"JobStatus == 4 && {_FAILED}", _OWN_JOBS // 10, self._days_ago(_OWN_DAYS))
+
+    def _with_runs(self, job: Job) -> Job:
+        """The epoch history, where a site keeps one, names the node of each earlier run."""
+        if not job.runs:
+            return job
+        records = self._optional("epochs", "history", constraint=_only(job), limit=100, since=job.submitted_at or 0)
+        runs = tuple(run for record in reversed(records or []) if (run := run_from(record)))
+        return replace(job, runs=runs) if len(runs) >= len(job.runs) else job
+
+    def _placed(self, jobs: list[Job]) -> list[Job]:
+        """Jobs of one cluster with the same requests share one test against the slots."""
+        placements: dict[object, Placement | None] = {}
+        placed = []
+        for job in jobs:
+            key = (job.array, job.requested, job.state)
+            outgrown = job.state == "held" and any(reason.cause.startswith("memory.") for reason in job.reasons)
+            if (job.state == "waiting" or outgrown) and key not in placements and len(placements) < _PLACEMENTS:
+                table = self._optional("place", "machines", constraint=_only(job), with_priority=not outgrown)
+                placements[key] = msgspec.convert(table, Placement | None)
+            placed.append(replace(job, placement=placements.get(key)))
+        return placed
+
+    def _queue(self, constraint: str, limit: int) -> list[Attributes]:
+        ads: list[Attributes] = (
+            [] if self._stalled else self._call("queue", constraint=constraint + self._mine, limit=limit)
+        )
+        return ads
+
+    def _history(self, constraint: str, limit: int, since: int) -> list[Attributes]:
+        return self._optional("history", "history", constraint=constraint + self._mine, limit=limit, since=since) or []
+
+    def _optional(self, function: str, topic: str, **arguments: object) -> Any:
+        """After one call has stalled, the rest are skipped, so that a slow pool costs one timeout."""
+        try:
+            if not self._stalled:
+                return self._call(function, **arguments)
+        except children.ChildError as error:
+            self._stalled = isinstance(error, children.ChildTimeout)
+        if function != "epochs" and (gap := Remark(f"gap.no_{topic}")) not in self._gaps:
+            self._gaps.append(gap)
+        return None
+
+    def _call(self, function: str, **arguments: object) -> Any:
+        return children.call(
+            f"{LIVE}:{function}", self._limits.timeout, pool=self._pool, schedd=self._schedd, **arguments
+        )
+
+    @staticmethod
+    def _days_ago(days: int) -> int:
+        return int(time.time()) - days * 86400
+
+
+def _only(job: Job) -> str:
+    return f"ClusterId == {job.array} && ProcId == {job.task}"

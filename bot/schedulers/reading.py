@@ -1,0 +1,73 @@
+"""Documents to facts: recognises the scheduler, and lets its reader take what it knows."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from bot.model import Document, Facts, Job, Origin
+from bot.schedulers import registry
+from bot.schedulers.contract import Reading
+from bot.schedulers.merging import assemble
+from knowledge.schema import Scheduler
+
+_SAMPLE = 50_000
+_TASK_ID = re.compile(r"(\d+)(?:[._](\d+)|\[(\d+)\](\..*)?)")
+_SCRIPT = re.compile(r"#! ?/")
+
+
+def recognise(documents: Sequence[Document], usual: Scheduler | None = None) -> Scheduler | None:
+    """None if nothing shows it. `usual` is the site's, which settles a tie."""
+    sample = "\n".join(f"{doc.text[:_SAMPLE]}\n{doc.text[_SAMPLE:][-_SAMPLE:]}" for doc in documents)
+    sample = sample[: 10 * _SAMPLE]
+    scores = {
+        name: sum(
+            weight for marker, weight in registry.markers(name).items() if re.search(marker, sample, re.MULTILINE)
+        )
+        for name in registry.SUPPORTED
+    }
+    leaders = [name for name, score in scores.items() if score == max(scores.values()) > 0]
+    return leaders[0] if len(leaders) == 1 else usual if usual in leaders else None
+
+
+def read(documents: Sequence[Document], scheduler: Scheduler | None) -> Reading:
+    if scheduler is None or scheduler not in registry.SUPPORTED:
+        return Reading(rest=tuple(documents))
+    reading = registry.reader(scheduler).read(documents)
+    return replace(reading, jobs=tuple(replace(job, scheduler=scheduler) for job in reading.jobs))
+
+
+def facts_of(reading: Reading, scheduler: Scheduler | None, named_ids: Sequence[str]) -> Facts:
+    jobs = assemble(reading.jobs, [job_called(job_id, scheduler) for job_id in named_ids])
+    asked = [job for job in jobs if any(map(job.is_meant_by, named_ids))]
+    if not any(job.state for job in asked):
+        asked = _most_relevant(jobs)
+    else:
+        asked += [job for job in _most_relevant(jobs) if job.parent and job not in asked]
+    chosen = set(map(id, asked))
+    # The words in a job's script are not something that happened.
+    loose = (doc.text for doc in reading.rest if not (doc.name and _SCRIPT.match(doc.text)) and not _is_script(doc))
+    return Facts(
+        scheduler,
+        jobs=tuple(asked),
+        others=tuple(job for job in jobs if id(job) not in chosen),
+        machines=reading.machines,
+        loose_text="\n".join(loose),
+        gaps=reading.gaps,
+    )
+
+
+def job_called(job_id: str, scheduler: Scheduler | None) -> Job:
+    """A job of which only the id is known."""
+    parts = _TASK_ID.fullmatch(job_id)
+    array, task = (parts[1] + ("[]" + parts[4] if parts[4] else ""), parts[2] or parts[3]) if parts else (None, None)
+    return Job(scheduler, job_id, Origin.SCRIPT, array=array, task=task)
+
+
+def _is_script(document: Document) -> bool:
+    return (document.name or "").endswith((".sh", ".sub", ".submit", ".dag", ".cmd", ".sbatch", ".pbs"))
+
+
+def _most_relevant(jobs: list[Job]) -> list[Job]:
+    """A workflow's healthy nodes are only background."""
+    return [job for job in jobs if not job.parent or job.failed or job.state == "held"] or jobs

@@ -1,0 +1,14 @@
+"""Typed settings, checked at start. `docs/settings.md` describes each."""
+
+from bot.settings.loading import SettingsError, load_settings
+from bot.settings.schema import ClusterSettings, DiagnosisSettings, FetchSettings, Settings, SiteSettings
+
+__all__ = [
+    "ClusterSettings",
+    "DiagnosisSettings",
+    "FetchSettings",
+    "Settings",
+    "SettingsError",
+    "SiteSettings",
+    "load_settings",
+]

@@ -1,0 +1,81 @@
+"""Reads settings from a TOML file and the environment."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import rtoml
+
+from bot.settings.schema import Settings
+from knowledge.library import read_table
+from knowledge.schema import KnowledgeError
+
+PREFIX = "JOBDOCTOR_"
+SITE_FILE = Path("/etc/jobdoctor/config.toml")
+
+
+class SettingsError(Exception):
+    pass
+
+
+def load_settings(file: Path | str | None = None, environment: Mapping[str, str] = os.environ) -> Settings:
+    """Variables outrank the file. Relative paths are relative to the file."""
+    file = file or environment.get(f"{PREFIX}CONFIG") or (SITE_FILE if os.access(SITE_FILE, os.R_OK) else None)
+    folder = Path(file).absolute().parent if file else Path.cwd()
+
+    def to_path(kind: type, value: object) -> Path:
+        if kind is not Path or not isinstance(value, str):
+            raise TypeError("Expected a path")
+        return folder / Path(value).expanduser()
+
+    try:
+        table = _with_secrets(read_table(Path(file)), folder) if file else {}
+        _update(table, _with_secrets(_from_environment(environment), folder))
+        return msgspec.convert(table, Settings, strict=False, dec_hook=to_path)
+    except (KnowledgeError, OSError, UnicodeDecodeError) as error:
+        raise SettingsError(str(error)) from error
+    except msgspec.ValidationError as error:
+        raise SettingsError(f"{file or 'settings'}: {str(error).replace('`$.', '`')}") from error
+
+
+def _from_environment(environment: Mapping[str, str]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for name, text in environment.items():
+        keys = name.removeprefix(PREFIX).lower().split("__")
+        if not name.startswith(PREFIX) or keys[0] not in Settings.__struct_fields__ or not text:
+            continue
+        section = table
+        for key in keys[:-1]:
+            section = section.setdefault(key, {})
+            if not isinstance(section, dict):
+                raise SettingsError(f"{name}: `{key}` is also set as a whole")
+        section[keys[-1]] = _structured(name, text) if text.startswith(("[", "{")) and "]:" not in text else text
+    return table
+
+
+def _structured(name: str, text: str) -> object:
+    try:
+        return rtoml.loads(f"value = {text}")["value"]
+    except rtoml.TomlParsingError as error:
+        raise SettingsError(f"{name}: not a TOML list or table") from error
+
+
+def _with_secrets(table: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """`KEY_file = "PATH"` gives `KEY` that file's content."""
+    result: dict[str, Any] = {}
+    for key, value in table.items():
+        if key.endswith("_file") and isinstance(value, str):
+            result[key.removesuffix("_file")] = (folder / value).read_text("utf-8-sig").strip()
+        else:
+            result[key] = _with_secrets(value, folder) if isinstance(value, dict) else value
+    return result
+
+
+def _update(table: dict[str, Any], changes: dict[str, Any]) -> None:
+    for key, value in changes.items():
+        if isinstance(value, dict) and isinstance(table.get(key), dict):
+            _update(table[key], value)
+        else:
+            table[key] = value

@@ -1,0 +1,66 @@
+"""The settings that every use of the bot shares."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+
+from bot.settings.bounds import Positive, Seconds
+from bot.settings.chat import MatrixSettings, SlackSettings
+from bot.settings.desk import DeskSettings, HttpSettings, RedisSettings
+from bot.settings.mail import DigestSettings, MailSettings, PollSettings
+from bot.settings.understanding import ModelSettings
+from knowledge.schema import FALLBACK_LANGUAGE, Record, Scheduler
+
+
+class SiteSettings(Record, frozen=True):
+    lang: str = FALLBACK_LANGUAGE
+    scheduler: Scheduler | None = None
+    helpdesk: str | None = None
+    knowledge: Path | None = None
+    mail_domain: str | None = None
+    staff: tuple[str, ...] = ()
+    audience: Literal["staff", "everyone"] | tuple[str, ...] = "staff"
+
+
+class ClusterSettings(Record, frozen=True):
+    scheduler: Scheduler
+    name: str | None = None
+    pool: str | None = None
+    schedds: tuple[str, ...] = ()
+    prefix: tuple[str, ...] = ()
+    domain: str | None = None
+
+
+class FetchSettings(Record, frozen=True):
+    timeout: Annotated[float, Meta(gt=0)] = 4
+    cache: Seconds = 3
+    concurrency: Positive = 4
+    history_days: Positive = 60
+    max_jobs: Positive = 10_000
+
+
+class DiagnosisSettings(Record, frozen=True):
+    min_runtime: Seconds = 600
+
+
+def _default_data_dir() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser() / "jobdoctor"
+
+
+class Settings(Record, frozen=True):
+    data_dir: Path = field(default_factory=_default_data_dir)
+    site: SiteSettings = SiteSettings()
+    clusters: tuple[ClusterSettings, ...] | None = None
+    fetch: FetchSettings = FetchSettings()
+    diagnosis: DiagnosisSettings = DiagnosisSettings()
+    model: ModelSettings = ModelSettings()
+    redis: RedisSettings = RedisSettings()
+    http: HttpSettings = HttpSettings()
+    desk: DeskSettings = DeskSettings()
+    mail: MailSettings = MailSettings()
+    digest: DigestSettings = DigestSettings()
+    poll: PollSettings = PollSettings()
+    slack: SlackSettings = SlackSettings()
+    matrix: MatrixSettings = MatrixSettings()

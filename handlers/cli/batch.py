@@ -1,0 +1,66 @@
+"""`batch`: JSON Lines in, one answer a line out."""
+
+import io
+import json
+import logging
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import click
+import msgspec
+
+from bot.intake.limits import MAX_BYTES
+from bot.model import InputError, Message
+from bot.reply.plain import as_json
+from handlers.cli.session import Session, read_files, with_session
+
+log = logging.getLogger(__name__)
+
+# JSON spends up to six characters on each of a text's bytes.
+_LONGEST_LINE = 6 * MAX_BYTES
+
+
+class _Request(msgspec.Struct):
+    text: str | None = None
+    files: list[str] | None = None
+    lang: str | None = None
+
+
+@click.command()
+@with_session
+def batch(session: Session) -> None:
+    """Answer JSON Lines of {"id", "text", "files"} from standard input."""
+    for line in _lines():
+        click.echo(json.dumps(_reply(session, line), ensure_ascii=False).replace("\u2028", "\\u2028"))
+
+
+def _lines() -> Iterator[str]:
+    stream = io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="surrogateescape")
+    while line := stream.readline(_LONGEST_LINE):
+        if line.strip():
+            yield line
+        while len(line) == _LONGEST_LINE and not line.endswith("\n"):
+            line = stream.readline(_LONGEST_LINE)
+
+
+def _reply(session: Session, line: str) -> dict[str, Any]:
+    try:
+        line.encode()
+        fields = json.loads(line, strict=False, parse_constant=str)
+    except UnicodeEncodeError:
+        return {"id": None, "error": "this line is not UTF-8"}
+    except (ValueError, RecursionError) as error:
+        return {"id": None, "error": f"not JSON: {error}"}
+    reply = {"id": fields.get("id") if isinstance(fields, dict) else None}
+    try:
+        request = msgspec.convert(fields, _Request)
+        files = read_files(request.files or [], allow_stdin=False)
+        return reply | as_json(session.answer(Message(request.text or "", files, lang=request.lang)))
+    except msgspec.ValidationError as error:
+        return reply | {"error": str(error)}
+    except InputError as error:
+        return reply | {"error": session.refusal(error)}
+    except Exception as error:
+        log.exception("cannot answer request %r", reply["id"])
+        return reply | {"error": f"internal error: {type(error).__name__}"}

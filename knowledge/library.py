@@ -1,0 +1,142 @@
+"""Loads knowledge files on first use, with a site's folder laid over ours."""
+
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import rtoml
+
+from knowledge.schema import (
+    FALLBACK_LANGUAGE,
+    Cause,
+    KnowledgeError,
+    Language,
+    Scheduler,
+    SchedulerSpec,
+    StepRecipe,
+    ValueSpec,
+    Wording,
+)
+
+BUILT_IN = Path(__file__).parent
+
+T = TypeVar("T")
+Table = dict[str, Any]
+
+
+def read_table(path: Path) -> Table:
+    try:
+        return rtoml.loads(path.read_text("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise KnowledgeError(f"{path}: save this file as UTF-8") from error
+    except (OSError, rtoml.TomlParsingError) as error:
+        raise KnowledgeError(f"{path}: {error}") from error
+
+
+class Library:
+    def __init__(self, site: Path | None = None) -> None:
+        if site and not site.is_dir():
+            raise KnowledgeError(f"{site}: no such folder (site.knowledge)")
+        self.roots = (BUILT_IN, site) if site else (BUILT_IN,)
+        self.cause: Callable[[str], Cause] = cache(self._cause)
+        self.wording: Callable[[str, str], Wording | None] = cache(self._wording)
+        self.language: Callable[[str], Language] = cache(self._language)
+        self.messages: Callable[[str], dict[str, str]] = cache(self._messages)
+
+    @cached_property
+    def cause_ids(self) -> tuple[str, ...]:
+        return self._folders("causes", "*.toml")
+
+    @cached_property
+    def language_codes(self) -> tuple[str, ...]:
+        return self._folders("languages", "language.toml")
+
+    @cached_property
+    def values(self) -> dict[str, ValueSpec]:
+        return self.load("values.toml", dict[str, ValueSpec])
+
+    @cached_property
+    def schedulers(self) -> dict[Scheduler, SchedulerSpec]:
+        return self.load("schedulers.toml", dict[Scheduler, SchedulerSpec])
+
+    @cached_property
+    def probes(self) -> dict[str, StepRecipe]:
+        return {step.id: step for step in self.load("probes.toml", Cause).steps}
+
+    @cached_property
+    def site_values(self) -> dict[str, str | int]:
+        return self.load("site.toml", dict[str, str | int])
+
+    def best_wording(self, cause: str, lang: str) -> tuple[Wording, str]:
+        """The cause's words, and the language that they are in."""
+        for code in (lang, FALLBACK_LANGUAGE, *self.language_codes):
+            if wording := self.wording(cause, code):
+                return wording, code
+        raise KnowledgeError(f"causes/{cause}: no language file")
+
+    def files(self, relative: str) -> list[Path]:
+        """Ours first, then the site's."""
+        return [path for root in self.roots if (path := root / relative).is_file()]
+
+    def load(self, relative: str, shape: type[T]) -> T:
+        files = self.files(relative)
+        merged: Table = {}
+        for path in files:
+            table = read_table(path)
+            merged = table if table.pop("replace", False) is True else _overlay(merged, table)
+        try:
+            return msgspec.convert(merged, shape)
+        except msgspec.ValidationError as error:
+            raise KnowledgeError(f"{files[-1] if files else relative}: {error}") from error
+
+    def _folders(self, parent: str, holding: str) -> tuple[str, ...]:
+        return tuple(sorted({path.parent.name for root in self.roots for path in root.glob(f"{parent}/*/{holding}")}))
+
+    def _cause(self, cause: str) -> Cause:
+        return self.load(f"causes/{cause}/cause.toml", Cause)
+
+    def _wording(self, cause: str, lang: str) -> Wording | None:
+        relative = f"causes/{cause}/{lang}.toml"
+        return self.load(relative, Wording) if self.files(relative) else None
+
+    def _language(self, lang: str) -> Language:
+        return self.load(f"languages/{lang}/language.toml", Language)
+
+    def _messages(self, lang: str) -> dict[str, str]:
+        paths = [path for root in self.roots for path in sorted(root.glob(f"languages/{lang}/messages/*.toml"))]
+        return {key: text for path in paths for key, text in _flatten(read_table(path), path.stem)}
+
+
+def _flatten(table: Table, prefix: str) -> Iterator[tuple[str, str]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}.{key}")
+        else:
+            yield f"{prefix}.{key}", str(value)
+
+
+def _overlay(ours: Table, theirs: Table) -> Table:
+    merged = dict(ours)
+    for key, value in theirs.items():
+        old = merged.get(key)
+        if isinstance(old, dict) and isinstance(value, dict):
+            merged[key] = _overlay(old, value)
+        elif isinstance(old, list) and isinstance(value, list) and key != "schedulers":
+            merged[key] = _overlay_list(old, value)
+        else:
+            merged[key] = value
+    return merged
+
+
+def _overlay_list(ours: list[Any], theirs: list[Any]) -> list[Any]:
+    """A site's new items come first; one with an id that we have changes that item in its place."""
+    our_ids = {_id(item) for item in ours} - {None}
+    changes = {_id(item): item for item in theirs if _id(item) in our_ids}
+    added = [item for item in theirs if _id(item) not in our_ids]
+    return added + [item | changes[_id(item)] if _id(item) in changes else item for item in ours]
+
+
+def _id(item: object) -> str | None:
+    return str(item["id"]) if isinstance(item, dict) and "id" in item else None

@@ -1,0 +1,100 @@
+"""Finds the causes' known error lines in a text."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+
+from msgspec import Struct
+
+from knowledge.library import Library
+from knowledge.schema import CONFIDENCES, Confidence, Signature
+
+WINDOW = 300
+# A pattern is tried at this many places from each end, so a log that repeats a line stays quick to read.
+_TRIES = 40
+_BLANKS = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
+_LINE_BREAKS = re.compile(r" ?\n[ \n]*")
+
+
+class Match(Struct, frozen=True):
+    cause: str
+    confidence: Confidence
+    case: str | None
+    values: dict[str, str]
+    line: str
+    start: int
+    end: int
+    lines_after: int
+
+
+class SignatureIndex:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+
+    @cached_property
+    def _by_literal(self) -> dict[str, list[tuple[str, Signature]]]:
+        index: dict[str, list[tuple[str, Signature]]] = {}
+        for cause in self._library.cause_ids:
+            for signature in self._library.cause(cause).signatures:
+                for literal in signature.literals:
+                    index.setdefault(_folded(re.sub(r"\s+", " ", literal)), []).append((cause, signature))
+        return index
+
+    def search(self, text: str) -> list[Match]:
+        """The last match of each signature, in the order of the text. Each line keeps only its best."""
+        lines = dict.fromkeys(reversed(text.split("\n")))
+        text = _LINE_BREAKS.sub("\n", _BLANKS.sub(" ", "\n".join(reversed(lines)))).strip()
+        folded = _folded(text).replace("\n", " ")
+        found = [
+            match
+            for literal, users in (self._by_literal.items() if text else ())
+            if literal in folded
+            for cause, signature in users
+            if (match := _last_match(text, _places(folded, literal), len(literal), cause, signature))
+        ]
+        best: dict[int, Match] = {}
+        for match in sorted(found, key=lambda match: (CONFIDENCES.index(match.confidence), match.start - match.end)):
+            best.setdefault(match.lines_after, match)
+        return sorted(best.values(), key=lambda match: match.start)
+
+
+def _folded(text: str) -> str:
+    """Lower case of the same length, so that positions carry over."""
+    return text.replace("İ", "I").lower()
+
+
+def _places(text: str, literal: str) -> Iterator[int]:
+    place = len(text)
+    for _ in range(_TRIES):
+        if (place := text.rfind(literal, 0, place)) < 0:
+            return
+        yield place
+    yield from (found.start() for found in islice(re.finditer(re.escape(literal), text), _TRIES))
+
+
+def _last_match(text: str, places: Iterator[int], length: int, cause: str, signature: Signature) -> Match | None:
+    for place in places:
+        start, end, values = place, place + length, {}
+        if signature.pattern:
+            offset = max(0, place - WINDOW)
+            found = _overlapping(signature.pattern, text[offset : end + WINDOW], place - offset, end - offset)
+            if not found:
+                continue
+            start, end = min(start, found.start() + offset), max(end, found.end() + offset)
+            values = {name: value for name, value in found.groupdict().items() if value}
+        line_start = max(text.rfind("\n", 0, place) + 1, place - WINDOW)
+        line_end = text.find("\n", place + length - 1, end + WINDOW)
+        line = text[line_start : line_end if line_end >= 0 else end + WINDOW].replace("\n", " ")
+        return Match(cause, signature.confidence, signature.case, values, line, start, end, text.count("\n", place))
+    return None
+
+
+def _overlapping(pattern: str, window: str, start: int, end: int) -> re.Match[str] | None:
+    compiled = re.compile(pattern, re.IGNORECASE | re.MULTILINE)
+    # A mail client may have broken the line at any space.
+    for form in (window, window.replace("\n", " ")):
+        for found in compiled.finditer(form):
+            if found.start() < end and found.end() > start:
+                return found
+    return None

@@ -1,0 +1,26 @@
+"""Rendered prose, in a form that each channel can escape in its own way."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Span(Struct, frozen=True):
+    """`value` is an id or name from a job; like `code`, it reads left to right in any language."""
+
+    text: str
+    style: Literal["words", "value", "code"] = "words"
+
+
+Text = tuple[Span, ...]
+
+
+def plain(text: Text) -> str:
+    return "".join(span.text for span in text)
+
+
+def capitalised(text: Text) -> Text:
+    if not text or text[0].style != "words":
+        return text
+    first = text[0].text
+    return (Span(first[:1].upper() + first[1:]), *text[1:])
