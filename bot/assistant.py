@@ -10,6 +10,7 @@ from bot.schedulers import registry
 from bot.schedulers.fetching import Fetcher
 from bot.schedulers.reading import job_called
 from bot.settings import Settings, SettingsError
+from bot.understanding.interpreter import Interpreter
 from knowledge.library import Library
 from knowledge.signatures import SignatureIndex
 from knowledge.text import Text
@@ -31,6 +32,7 @@ class Assistant:
         self.writer = Writer(self.library)
         self.fetcher = Fetcher(registry.clusters(self.settings), self.settings.fetch)
         self.diagnoser = Diagnoser(self.library, SignatureIndex(self.library), self.settings.diagnosis)
+        self.interpreter = Interpreter(self.library, self.settings)
         own = {cluster.settings.scheduler for cluster in self.fetcher.clusters}
         self._usual = self.settings.site.scheduler or (own.pop() if len(own) == 1 else None)
         if self.settings.site.lang not in self.library.language_codes:
@@ -44,7 +46,7 @@ class Assistant:
         job_ids = _ids_to_fetch(facts)
         if not offline and (job_ids or message.own_jobs):
             facts = self.fetcher.complete(facts, job_ids, asker, message.cluster)
-        findings = self.diagnoser.diagnose(facts)
+        findings = self.interpreter.interpret(facts, self.diagnoser.diagnose(facts))
         return self.write(facts, findings, self.language(message, written_in), detail, about_jobs=message.own_jobs)
 
     def read(self, message: Message) -> tuple[Facts, str | None]:

@@ -73,6 +73,10 @@ class Wording(Record, frozen=True):
     phrasings: tuple[str, ...] = ()
 
 
+class OffTopic(Record, frozen=True):
+    phrasings: tuple[str, ...] = ()
+
+
 class MailWords(Record, frozen=True):
     """What mail clients write around a forwarded or quoted message."""
 

@@ -1,0 +1,1 @@
+"""A question in prose to its likely causes."""
