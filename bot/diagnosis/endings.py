@@ -24,6 +24,8 @@ _STATUSES: dict[int, Meaning] = {
     126: ("env.not-executable", None, "likely"),
     127: ("env.command-not-found", "status", "likely"),
 }
+# After these the error output has nothing to add.
+_SILENT_SIGNALS = (4, 24, 25)
 _SHELL_OFFSET = 128
 _LAST_SIGNAL = 31
 
@@ -52,5 +54,5 @@ def endings(situation: Situation) -> Iterator[Finding]:
         confidence if job.signal else "likely",
         case=case,
         values={"signal": signal},
-        probe=None if situation.output_seen else "stderr",
+        probe=None if situation.output_seen or signal in _SILENT_SIGNALS else "stderr",
     )

@@ -9,6 +9,8 @@ from knowledge.signatures import Match
 
 # An error that this many lines follow may well have been survived.
 _LAST_LINES = 15
+# A scheduler stops a job for these after its program has failed, so the program's own error is the cause.
+CONSEQUENT_STOPS = ("file.output-missing", "wait.held-by-policy")
 _CONSEQUENCES = ("env.command-not-found", "file.input-missing", "mpi.launch")
 
 
@@ -39,7 +41,8 @@ def _confidence(match: Match, situation: Situation) -> Confidence:
     job, weight = situation.job, _weight(match)
     if job.succeeded or job.state == "running":
         return "likely" if weight == "certain" else "possible"
-    if any(reason.confidence == "certain" for reason in job.reasons) and job.exit_status in (None, 0):
+    stated = {reason.cause for reason in job.reasons if reason.confidence == "certain"}
+    if stated and match.cause not in stated and (weight != "certain" or not stated.issubset(CONSEQUENT_STOPS)):
         return "possible"
     rivals = any(
         other.cause != match.cause and other.confidence == "certain" and not other.cause.startswith("exit.")

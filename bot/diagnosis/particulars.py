@@ -72,7 +72,11 @@ def _advice(finding: Finding, job: Job, facts: Facts) -> Values:
     if finding.cause in _MORE_MEMORY and (reached := _memory_reached(job)):
         values["memory_new"] = new = size_after_kill(reached, largest)
         values["memory_retry"] = new and size_after_kill(new, largest)
-    elif finding.cause == "disk.limit-exceeded" and (reached := max(job.used.disk or 0, job.requested.disk or 0)):
+    elif (
+        finding.cause == "disk.limit-exceeded"
+        and not finding.case
+        and (reached := max(job.used.disk or 0, job.requested.disk or 0))
+    ):
         values["disk_new"] = size_after_kill(reached)
     elif finding.cause == "time.limit-exceeded":
         limit, used = (

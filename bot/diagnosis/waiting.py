@@ -47,6 +47,14 @@ def queued(situation: Situation) -> Iterator[Finding]:
         yield Finding("wait.priority", "likely" if ahead else "possible", evidence)
 
 
+def outlook(job: Job) -> Iterator[Remark]:
+    placement = job.placement if job.state == "waiting" else None
+    if placement and placement.place_in_queue:
+        yield Remark("evidence.place_in_queue", {"count": placement.place_in_queue})
+    if placement and placement.expected_start and not job.start_after:
+        yield Remark("evidence.expected_start", {"start_time": placement.expected_start})
+
+
 def _unmatchable(job: Job, placement: Placement) -> Iterator[Finding]:
     unmet = [condition for condition in placement.conditions if condition.machines == 0]
     # If each is met somewhere, name one that the machines meeting all the others fall short of.

@@ -24,7 +24,7 @@ def compose(
     page = _Page(words, writer, query, site)
     findings = findings[:MAX_FINDINGS]
     sections = [
-        words.section(finding, with_subject=not place or not finding.sure or finding.jobs != findings[0].jobs)
+        words.section(finding, with_subject=not place or not finding.sure or not _same_jobs(finding, findings[0]))
         for place, finding in enumerate(findings)
     ]
     sure = [section for section in sections if section.finding.sure]
@@ -40,14 +40,22 @@ def compose(
     )
 
 
+def _same_jobs(one: Finding, other: Finding) -> bool:
+    return set(map(id, one.jobs)) == set(map(id, other.jobs))
+
+
 class _Page:
     def __init__(self, words: SectionWriter, writer: Writer, query: Query, site: SiteSettings) -> None:
         self._words, self._library, self._query, self._site = words, writer.library, query, site
 
     def diagnosis(self, sure: list[Section], choices: list[Section]) -> Iterator[Block]:
         for place, section in enumerate(sure):
-            blocks = self._section(section, _SHOWN_LATER_STEPS if place else _SHOWN_STEPS, leading=not place)
-            yield from (replace(block, more=True) if place >= _SHOWN_FINDINGS else block for block in blocks)
+            heading, *body = self._section(section, _SHOWN_LATER_STEPS if place else _SHOWN_STEPS, leading=not place)
+            hidden = place >= _SHOWN_FINDINGS
+            # Beside jobs that need attention, the healthy ones get one line.
+            brief = hidden or (place > 0 and section.finding.cause.startswith("ok."))
+            yield replace(heading, more=hidden and not section.finding.jobs[1:])
+            yield from (replace(block, more=True) if brief else block for block in body)
         if choices:
             settled = sure[0].finding.confidence == "certain" or sure[0].finding.cause.startswith("ok.")
             yield Block("paragraph", self._words.say("answer.could_also_be"), more=settled)

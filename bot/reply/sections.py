@@ -90,6 +90,8 @@ class SectionWriter:
         hedged = finding.confidence != "certain" and not self._writer.library.cause(finding.cause).symptom
         if finding.cause.startswith("ok.") and subject:
             return (*subject, Span("."))
+        if len(finding.jobs) > 1 and subject:
+            return self.say("answer.group", subject=subject, title=entry.title, hedged=hedged)
         key = "answer.likely" if hedged and not finding.cause.startswith(("ok.", "efficiency.")) else "answer.certain"
         return capitalised(self.say(key, subject=subject or None, verdict=entry.verdict))
 

@@ -117,7 +117,7 @@ def _evicted(job: Job, body: str) -> Job:
 
 
 def _lost(job: Job, body: str) -> Job:
-    return _interrupted(job, Reason("node.failure", one_line(body)[:300]))
+    return _interrupted(job, Reason("node.failure", one_line(body.removeprefix("Job reconnection failed"))[:300]))
 
 
 def _shadow_failed(job: Job, body: str) -> Job:

@@ -53,7 +53,7 @@ _WORDINGS: tuple[tuple[str, str, str | None, Confidence], ...] = (
     (r"allowed execute duration", "time.limit-exceeded", "execute_duration", "certain"),
     (r"allowed job duration", "time.limit-exceeded", "job_duration", "certain"),
     (r"missed (its )?deferred execution", "wait.start-time", "missed", "certain"),
-    (r"URL file = (?P<url>\S+)|using protocol \w+|FILETRANSFER:|_plugin\b", "file.transfer-failed", None, "certain"),
+    (r"(?:using protocol \w+|FILETRANSFER:|_plugin\b|(?=URL file))(?:.*?(?P<url>\b\w{2,20}://[^\s|)]+))?", "file.transfer-failed", None, "certain"),
     (r"(?i)(proxy|credential|token)s?\b.{0,40}(expired|invalid|not (found|available)|missing)", "auth.credential", None, "likely"),
     (r"(?i)(find|pull|invalid).{0,20} image(?: '(?P<image>[^']+)')?|(singularity|apptainer) test failed", "env.container", None, "likely"),
 )  # fmt: skip
@@ -70,7 +70,9 @@ def stopped(job: Job, state: State, text: str, code: int | None = None, subcode:
     """The job as held or removed, with all that the reason tells: cause, node, limit and use."""
     text = one_line(text[:_LONGEST])
     slot = _SLOT.search(text)
-    job = replace(job, state=state, reasons=classify(text, code, subcode, removed=state == "removed"))
+    codes = {"hold_code": code, "hold_subcode": subcode}
+    reasons = classify(text, code, subcode, removed=state == "removed")
+    job = replace(job, state=state, reasons=tuple(replace(reason, values=reason.values | codes) for reason in reasons))
     return replace(
         job,
         host=job.host or host_of(slot and slot[0]),

@@ -1,0 +1,72 @@
+"""Many jobs as few findings: jobs that fared alike are diagnosed once, and those with one cause are told together."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from bot.model import Finding, Job
+
+_ADVISED = ("memory_new", "disk_new", "time_new")
+_MOST_SELECTED = 100
+
+
+def kinds(jobs: Sequence[Job]) -> list[tuple[Job, ...]]:
+    """In each, the most demanding job comes first: a request that fits it fits them all."""
+    found: dict[object, list[Job]] = {}
+    for job in jobs:
+        reasons = tuple((reason.cause, reason.case) for reason in job.reasons)
+        outcome = (job.state, job.exit_status, job.signal, reasons, job.stderr, bool(job.runs))
+        found.setdefault((job.scheduler, job.cluster, outcome, job.placement and job.array), []).append(job)
+    return [tuple(sorted(kind, key=_demand, reverse=True)) for kind in found.values()]
+
+
+def by_cause(verdicts: Iterable[list[Finding]]) -> list[Finding]:
+    """The most pressing first. Each kind's own answer comes before any kind's side notes."""
+    verdicts = sorted(filter(None, verdicts), key=lambda found: _urgency(found[0]))
+    joined: dict[str, Finding] = {}
+    for finding in [found[0] for found in verdicts] + [finding for found in verdicts for finding in found[1:]]:
+        first = joined.setdefault(finding.cause, finding)
+        if first is not finding and first.sure == finding.sure:
+            lead, other = sorted((first, finding), key=_advised, reverse=True)
+            joined[finding.cause] = replace(lead, jobs=lead.jobs + other.jobs)
+        elif finding.sure:
+            joined[finding.cause] = finding
+    return sorted(map(_with_selection, joined.values()), key=lambda finding: not finding.sure)
+
+
+def _demand(job: Job) -> tuple[int, ...]:
+    return tuple(
+        max(getattr(job.used, name) or 0, getattr(job.requested, name) or 0) for name in ("memory", "disk", "time")
+    )
+
+
+def _advised(finding: Finding) -> list[int]:
+    return [value if isinstance(value := finding.values.get(name), int) else 0 for name in _ADVISED]
+
+
+def _urgency(finding: Finding) -> tuple[bool, bool, bool, int, int]:
+    job = finding.jobs[0]
+    healthy, is_node = finding.cause.startswith("ok."), job.parent is not None
+    return healthy, is_node, job.state == "waiting", -len(finding.jobs), -(job.changed_at or 0)
+
+
+def _with_selection(finding: Finding) -> Finding:
+    """Lets one fix serve the whole group, where its jobs are still queued and differ in no way that matters."""
+    jobs, first = finding.jobs, finding.jobs[0]
+    arrays = list(dict.fromkeys(job.array or job.id for job in jobs))
+    situations = {(job.scheduler, job.cluster, job.state, *(_gist(job))) for job in jobs}
+    if (
+        len(jobs) < 2
+        or len(situations) > 1
+        or not (first.state == "held" or (first.state, len(arrays)) == ("waiting", 1))
+    ):
+        return finding
+    selection = {
+        "group_jobs": ",".join(str(job.id) for job in jobs) if len(jobs) <= _MOST_SELECTED else None,
+        "group_arrays": ",".join(map(str, arrays)) if len(arrays) <= 10 * _MOST_SELECTED else None,
+    }
+    return replace(finding, values=finding.values | selection) if None not in arrays else finding
+
+
+def _gist(job: Job) -> Iterable[object]:
+    return ((reason.case, reason.values.get("path"), reason.values.get("hold_code")) for reason in job.reasons[:1])
