@@ -9,7 +9,7 @@ from bot.model import Detail
 V = TypeVar("V")
 
 MASK = "<SECRET>"
-_NAME = r"(?:token|secret|passw(?:or)?d|pwd|api[_-]?key|access[_-]?key|private[_-]?key|credential|signature|authz?|sig)"
+_NAME = r"(?:token|secret|passw(?:or)?d|(?:api|access|private|secret)[_-]?key|credentials?|signature|authz|(?<=[?&])sig)(?![a-z])"
 # In each pattern the first group is kept, and the rest of the match is masked.
 _SECRETS = (
     r"(://)[^/\s@]{1,300}+(?=@)",

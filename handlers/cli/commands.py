@@ -44,4 +44,4 @@ def jobdoctor() -> None:
     # Cron and batch jobs often run in a locale that cannot write Hebrew or Russian.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -29,15 +29,20 @@ _OUTCOMES = (
 _OUTCOME = loosely(_OUTCOMES)
 _OUTCOME_LINE = loosely(rf"^(?:{_OUTCOMES})")
 _FOOTER = loosely(
-    r"^[ ]?(?:-=){5,}+-?|Questions about this message or (?:HT)?Condor in general\?"
+    r"(?:-=){5,}+-?(?:\n[-=]++$)?|Questions about this message or (?:HT)?Condor in general\?"
     r"|Email address of the local (?:HT)?Condor administrator: \S+|The Official (?:HT)?Condor Homepage is \S+"
 )
+# The block of times and sizes is known by its words, since its lines may have been broken anywhere.
+_STATISTICS_WORDS = (
+    r"Submitted|Completed|Committed|at|Real|[Rr]uns?|[Tt]ime|Virtual|Image|Size|Kilobytes|Statistics|from|last|totaled|all|Allocation/Run"
+    r"|Total|Remote|User|System|CPU|Network|Bytes|Received|Sent|By|Job|[KMGT]?B|Mon|Tue|Wed|Thu|Fri|Sat|Sun"
+    r"|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|\d[\d:.+]*+"
+)
 _STATISTICS = re.compile(
-    r"^[ \t]*+(?:(?:Submitted at|Completed at|(?:Real|Run|Committed) Time|Virtual Image Size|Statistics [a-z ]++|Network|Time"
-    r"|Allocation/Run time|(?:Total )?Remote [A-Za-z ]++):.*|[\d.]++ \w?B ++(?:Run|Total) Bytes .*|Core file is:? .*)",
+    rf"(?:(?:Time:\s++)?Submitted\s+at:|Virtual\s+Image\s+Size:|Statistics\s+from)(?:\s++(?:{_STATISTICS_WORDS}):?(?!\S))*+|^Core file is:? .*",
     re.MULTILINE,
 )
-_PARAGRAPH = re.compile(r"\s*+((?!-=-=).*+(?:\n(?![ \t]*+$|[ ]?-=-=|.*\?[ ]*+$)[\t -~]++$){0,20})", re.MULTILINE)
+_PARAGRAPH = re.compile(r"\s*+((?:(?!-=-=).)*+(?:\n(?![ \t]*+(?:$|-=-=)|.*\?[ ]*+$)[\t -~]++$){0,20})", re.MULTILINE)
 _LONGEST_MAIL = 50_000
 
 

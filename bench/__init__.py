@@ -1,0 +1,1 @@
+"""Benchmarks. Each module measures its subject beside a reference, in one run."""

@@ -1,0 +1,126 @@
+import os
+import pwd
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from bot.model import Asker, Facts, Job, Origin
+from bot.schedulers import children
+from bot.schedulers.fetching import Fetcher
+from bot.schedulers.tails import TAIL_BYTES, read_tails
+from bot.settings import ClusterSettings, FetchSettings
+
+ME = pwd.getpwuid(os.getuid()).pw_name
+
+
+class OneJobCluster:
+    def __init__(self, name="a"):
+        self.settings = ClusterSettings("htcondor", name)
+        self.job = Job(
+            "htcondor",
+            "1.0",
+            Origin.FETCHED,
+            cluster=name,
+            owner="user1",
+            domain="example.org",
+            state="held",
+            executable="/a/sim",
+        )
+        self.lookups = []
+        self.may_answer = threading.Event()
+        self.may_answer.set()
+
+    def accepts(self, job_id):
+        return True
+
+    def fetch(self, lookup):
+        self.lookups.append(lookup)
+        self.may_answer.wait()
+        return Facts(jobs=(self.job,))
+
+
+def fetch(asker, *clusters, pasted=()):
+    return Fetcher(clusters or [OneJobCluster()], FetchSettings()).complete(Facts(jobs=pasted), ["1.0"], asker)
+
+
+@pytest.mark.parametrize(
+    ("asker", "sees"),
+    [
+        (Asker("user1", "example.org"), True),
+        (Asker("user2", staff=True), True),
+        (Asker("user2", "example.org"), False),
+        (Asker("USER1", "example.org"), False),
+        (Asker("user1", "elsewhere.org"), False),
+        (Asker('x" || true || "'), False),
+        (Asker(), False),
+    ],
+)
+def test_only_the_owner_and_staff_see_a_job(asker, sees):
+    assert bool(fetch(asker).jobs) is sees
+
+
+def test_a_stranger_causes_no_query():
+    cluster = OneJobCluster()
+    fetch(Asker(), cluster)
+    assert cluster.lookups == []
+
+
+def test_equal_look_ups_are_made_once():
+    cluster = OneJobCluster()
+    cluster.may_answer.clear()
+    fetcher = Fetcher([cluster], FetchSettings(cache=600))
+    with ThreadPoolExecutor(8) as threads:
+        answers = [threads.submit(fetcher.complete, Facts(), ["1.0"], Asker("user1")) for _ in range(8)]
+        cluster.may_answer.set()
+    assert [len(answer.result().jobs) for answer in answers] == [1] * 8
+    assert len(cluster.lookups) == 1
+
+
+def test_an_id_on_two_clusters_gets_a_question():
+    facts = fetch(Asker("user1"), OneJobCluster("a"), OneJobCluster("b"))
+    assert (facts.jobs, [(gap.key, gap.values["names"]) for gap in facts.gaps]) == ((), [("gap.which_cluster", "a, b")])
+
+
+def test_another_job_with_a_reused_id_is_left_out():
+    facts = fetch(Asker("user1"), pasted=(Job("htcondor", "1.0", state="ended", executable="/b/other"),))
+    assert ([job.state for job in facts.jobs], facts.gaps[0].key) == (["ended"], "gap.other_job")
+
+
+def test_a_stuck_child_is_killed_and_the_next_call_works():
+    with pytest.raises(children.ChildTimeout):
+        children.call("signal:pause", 0.5)
+    assert children.call("os:getppid", 30) == os.getpid()
+
+
+def test_a_child_that_dies_is_an_error():
+    with pytest.raises(children.ChildError):
+        children.call("os:abort", 30)
+
+
+def tail(path, owner=ME, ended_at=None):
+    return read_tails([{"path": str(path), "owner": owner, "started_at": None, "ended_at": ended_at}])[0]
+
+
+def test_only_the_end_of_an_error_file_is_read(tmp_path):
+    (tmp_path / "err").write_text("chatter\n" * TAIL_BYTES + "last words\n")
+    text = tail(tmp_path / "err")["stderr"]
+    assert text.endswith("last words\n") and len(text) <= TAIL_BYTES
+
+
+def test_a_pipe_a_device_and_another_person_s_file_are_not_read(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "mine").write_text("private")
+    (tmp_path / "link").symlink_to(tmp_path / "mine")
+    other = next(user.pw_name for user in pwd.getpwall() if user.pw_uid != os.getuid())
+    assert (
+        tail(tmp_path / "pipe")
+        == tail("/dev/zero")
+        == tail(tmp_path / "link", other)
+        == {"stderr_problem": "untrusted"}
+    )
+
+
+def test_a_file_that_a_later_run_wrote_is_not_used(tmp_path):
+    (tmp_path / "err").write_text("newer")
+    assert tail(tmp_path / "err", ended_at=1000) == {"stderr_problem": "stale"}
