@@ -1,10 +1,20 @@
-"""Settings of the running service."""
+"""Settings of the running service. `docs/service.md` describes each."""
 
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+
+from bot.settings.bounds import Positive
 from knowledge.schema import Record
+
+ACCOUNT = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}"
+_Account = Annotated[str, Meta(pattern=rf"^{ACCOUNT}\Z")]
+_InChannel = Annotated[str, Meta(pattern=r"^(slack|matrix):\S+\Z")]
 
 
 class RedisSettings(Record, frozen=True):
     url: str | None = None
+    lease: Annotated[float, Meta(ge=1)] = 15
 
 
 class HttpSettings(Record, frozen=True):
@@ -12,4 +22,13 @@ class HttpSettings(Record, frozen=True):
 
 
 class DeskSettings(Record, frozen=True):
-    retention_days: int = 30
+    retention_days: Positive = 30
+    retry_days: Annotated[float, Meta(gt=0)] = 4
+    accounts: dict[_InChannel, _Account] = field(default_factory=dict)
+    account_domain: str | None = None
+    address_domains: tuple[str, ...] = ()
+    matrix_domains: tuple[str, ...] = ()
+    staff_room: _InChannel | None = None
+    messages_per_minute: Positive = 20
+    max_upload_mb: Annotated[int, Meta(gt=0, le=32)] = 8
+    log_level: Literal["debug", "info", "warning", "error"] = "info"

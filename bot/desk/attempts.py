@@ -1,0 +1,126 @@
+"""One attempt at a task: done markers, back-off, dead letters, and tasks that kill their process."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from typing import Literal
+
+from msgspec import Struct
+
+from bot.desk import metrics
+from bot.desk.channels import TryLater, Undeliverable
+from bot.desk.store import DAY, Store, StoreError
+from bot.reply.redaction import masked
+from bot.settings.desk import DeskSettings
+
+log = logging.getLogger(__name__)
+
+Lane = Literal["chat", "mail"]
+
+DEAD_LETTERS = "dead-letters"
+_DONE_FOR = 7 * DAY
+_LONGEST_WAIT = 3600
+_LONGEST_RUN = 600
+_MOST_CRASHES = 3
+
+
+class Postpone(Exception):
+    """Not a failure: run this task again in `after` seconds."""
+
+    def __init__(self, after: float) -> None:
+        self.after = after
+
+
+class Order(Struct, frozen=True):
+    task: str
+    lane: Lane
+    key: str
+    serial: str
+    """Tells this order from others with the same key."""
+    payload: str
+    once: bool
+
+
+class DeadLetter(Struct, frozen=True):
+    order: Order
+    reason: str
+    at: float
+
+
+class _Failures(Struct, frozen=True):
+    since: float
+    count: int = 0
+
+
+def back_off(failures: int) -> float:
+    return float(min(2 ** min(failures, 20), _LONGEST_WAIT))
+
+
+class Attempts:
+    def __init__(self, store: Store, settings: DeskSettings) -> None:
+        self.handlers: dict[str, Callable[[str], Awaitable[None]]] = {}
+        self._store, self._patience = store, settings.retry_days * DAY
+        self._one_suspect = asyncio.Lock()
+
+    async def make(self, order: Order) -> float | None:
+        """The seconds until the next attempt, if one is needed."""
+        if order.once and await self._store.exists(f"done:{order.key}"):
+            return self._ended(order, "repeat")
+        starts = f"starts:{order.serial}"
+        if await self._store.count(starts, DAY) == 1:
+            wait = await self._run(order)
+        else:
+            # It was running when a process died. Suspects run one at a time, so that only the culprit is blamed.
+            async with self._one_suspect:
+                if await self._store.count(starts, DAY, "alone") > _MOST_CRASHES:
+                    wait = await self._give_up(order, "the process died each time that it ran this task")
+                else:
+                    wait = await self._run(order)
+        await self._store.delete(starts)
+        return wait
+
+    async def dead_letters(self) -> dict[str, DeadLetter]:
+        return await self._store.all_entries(DEAD_LETTERS, DeadLetter)
+
+    async def discard(self, *entries: str) -> None:
+        await self._store.remove(DEAD_LETTERS, *entries)
+
+    async def _run(self, order: Order) -> float | None:
+        try:
+            if order.task not in self.handlers:
+                raise TryLater("this process is not set up for such tasks", after=10)
+            with metrics.TASK_SECONDS.labels(order.task).time():
+                async with asyncio.timeout(_LONGEST_RUN):
+                    await self.handlers[order.task](order.payload)
+        except Postpone as postponed:
+            return self._ended(order, "postponed", postponed.after)
+        except Undeliverable as error:
+            return await self._give_up(order, str(error))
+        except Exception as error:
+            return await self._failed(order, error)
+        if order.once:
+            await self._store.put(f"done:{order.key}", True, _DONE_FOR)
+        return self._ended(order, "done")
+
+    async def _failed(self, order: Order, error: Exception) -> float | None:
+        key, now, reason = f"failures:{order.serial}", time.time(), f"{type(error).__name__}: {error}"
+        failures = await self._store.get(key, _Failures) or _Failures(now)
+        if now - failures.since >= self._patience:
+            return await self._give_up(order, reason)
+        await self._store.put(key, _Failures(failures.since, failures.count + 1), DAY)
+        named = error.after if isinstance(error, TryLater) else None
+        wait = back_off(failures.count) if named is None else min(max(named, 0), DAY / 2)
+        foreseen = isinstance(error, TryLater | StoreError | OSError)
+        log.warning("%s failed, next try in %d s: %s", order.task, wait, reason, exc_info=None if foreseen else error)
+        return self._ended(order, "failed", wait)
+
+    async def _give_up(self, order: Order, reason: str) -> float | None:
+        await self._store.append(DEAD_LETTERS, DeadLetter(order, masked(reason)[:500], time.time()))
+        await self._store.delete(f"failures:{order.serial}")
+        log.error("%s is now a dead letter (see `jobdoctor admin dead-letters`): %s", order.task, reason)
+        return self._ended(order, "dead")
+
+    def _ended(self, order: Order, outcome: str, wait: float | None = None) -> float | None:
+        metrics.TASKS.labels(order.task, outcome).inc()
+        return wait

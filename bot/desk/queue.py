@@ -1,0 +1,129 @@
+"""The work queue, and the only module that knows pydocket.
+
+    greet = desk.queue.task("greeting", Greeting, send_greeting, lane="mail")  # at start, in every process
+    await greet.add(Greeting(...), key=message_id)                             # stored once this returns
+
+A task runs at least once, so its handler must be safe to repeat. If the handler raises, the task is tried again, ever
+more slowly, for `desk.retry_days`, and then becomes a dead letter. `Undeliverable` makes it one at once, `TryLater`
+can name the wait, and `Postpone` waits without counting as a failure.
+"""
+
+import asyncio
+import logging
+import secrets
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import UTC, datetime, timedelta
+from typing import Generic, TypeVar
+
+from docket import Docket, Retry, Worker
+
+from bot.desk.attempts import Attempts, DeadLetter, Lane, Order
+from bot.desk.store import MOST_CALLS, Store, StoreError, decode, encode
+from bot.settings import Settings
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_SLOTS: dict[Lane, int] = {"chat": 100, "mail": 20}
+_FOREVER = Retry.forever(delay=timedelta(seconds=2))
+_SHUTDOWN_GRACE = 10
+
+# It reports every retry as an error with a traceback; `Attempts` logs them with their reason.
+logging.getLogger("docket.dependencies").setLevel(logging.CRITICAL)
+
+
+class Task(Generic[T]):
+    def __init__(self, queue: "Queue", name: str, lane: Lane) -> None:
+        self._queue, self._name, self._lane = queue, name, lane
+
+    async def add(self, payload: T, key: str | None = None, delay: float = 0, *, once: bool = True) -> None:
+        """Ignored while a task with this key waits or runs and, if `once`, for a week after it was done."""
+        await self._queue.submit(self._order(payload, key, once and key is not None), delay)
+
+    async def replace(self, payload: T, key: str, delay: float = 0) -> None:
+        """Moves the waiting task with this key, or adds one. It can start beside one that runs: take a lock."""
+        await self._queue.submit(self._order(payload, key, False), delay, replace=True)
+
+    def _order(self, payload: T, key: str | None, once: bool) -> Order:
+        serial = secrets.token_hex(8)
+        return Order(self._name, self._lane, f"{self._name}:{key or serial}", serial, encode(payload).decode(), once)
+
+
+class Queue:
+    def __init__(self, dockets: dict[Lane, Docket], store: Store, settings: Settings) -> None:
+        self.store = store
+        self.attempts = Attempts(store, settings.desk)
+        self._dockets, self._lease = dockets, settings.redis.lease
+        for docket in dockets.values():
+            docket.register(self._perform, names=["order"])
+
+    def task(self, name: str, kind: type[T], handler: Callable[[T], Awaitable[None]], lane: Lane = "mail") -> Task[T]:
+        """Names a kind of work. The name is stored, so it must never change."""
+        self.attempts.handlers[name] = lambda payload: handler(decode(payload, kind))
+        return Task(self, name, lane)
+
+    async def submit(self, order: Order, delay: float = 0, *, replace: bool = False) -> None:
+        docket, when = self._dockets[order.lane], datetime.now(UTC) + timedelta(seconds=delay)
+        schedule = docket.replace if replace else docket.add
+        await self.store.call(lambda: schedule("order", when, order.key)(encode(order).decode()))
+
+    async def replay(self, entry: str, letter: DeadLetter) -> None:
+        await self.submit(letter.order)
+        await self.attempts.discard(entry)
+
+    async def backlog(self) -> dict[Lane, int]:
+        """Tasks that are due, running or put off."""
+
+        async def size(docket: Docket) -> int:
+            async with docket.redis() as redis:
+                return await redis.zcard(docket.queue_key) + await redis.xlen(docket.stream_key)
+
+        return {lane: await self.store.call(lambda: size(docket)) for lane, docket in self._dockets.items()}  # noqa: B023
+
+    async def run(self) -> None:
+        """Works until cancelled. Running tasks then get some seconds to finish; the rest are taken over later."""
+        async with asyncio.TaskGroup() as lanes:
+            for lane in self._dockets:
+                lanes.create_task(self._work(lane))
+
+    async def _work(self, lane: Lane) -> None:
+        worker = Worker(
+            self._dockets[lane],
+            name=f"{lane}-{secrets.token_hex(6)}",
+            concurrency=_SLOTS[lane],
+            redelivery_timeout=timedelta(seconds=self._lease),
+            reconnection_delay=timedelta(seconds=1),
+            minimum_check_interval=timedelta(milliseconds=100),
+        )
+        await worker.__aenter__()
+        running = asyncio.create_task(worker.run_forever())
+        try:
+            await asyncio.shield(running)
+        finally:
+            impatience = asyncio.get_running_loop().call_later(_SHUTDOWN_GRACE, running.cancel)
+            await worker.__aexit__(None, None, None)
+            impatience.cancel()
+            running.cancel()
+
+    async def _perform(self, order: str, retry: Retry = _FOREVER) -> None:
+        try:
+            wait = await self.attempts.make(decode(order, Order))
+        except Exception as error:
+            log.warning("Cannot run a task now: %s", error, exc_info=not isinstance(error, StoreError))
+            raise
+        if wait is not None:
+            retry.after(timedelta(seconds=wait))
+
+
+@asynccontextmanager
+async def open_queue(url: str, settings: Settings) -> AsyncIterator[Queue]:
+    if not url.startswith("memory:") and "max_connections=" not in url:
+        url += f"{'&' if '?' in url else '?'}max_connections={5 * MOST_CALLS}"
+    async with AsyncExitStack() as stack:
+        try:
+            dockets = {lane: await stack.enter_async_context(Docket(f"jobdoctor-{lane}", url)) for lane in _SLOTS}
+        except ValueError as error:
+            raise StoreError(f"redis.url: {error}") from error
+        yield Queue(dockets, Store(await stack.enter_async_context(dockets["chat"].redis())), settings)

@@ -1,0 +1,175 @@
+"""All that the service remembers, as versioned JSON in Redis. Only commands that the memory trial has too are used.
+
+A value is anything that msgspec can encode; reading names its type. Times to live are seconds.
+"""
+
+import asyncio
+import math
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+import msgspec
+from redis import RedisError
+
+T = TypeVar("T")
+
+DAY = 86_400
+FORMAT = 1
+PREFIX = "jobdoctor:"
+MOST_CALLS = 200
+_TIMEOUT = 5
+
+_COUNT = """
+local fresh = redis.call('EXISTS', KEYS[1]) == 0
+local count = redis.call('HINCRBY', KEYS[1], ARGV[1], ARGV[2])
+if fresh then redis.call('PEXPIRE', KEYS[1], ARGV[3]) end
+return count
+"""
+
+
+class StoreError(Exception):
+    """Redis did not answer in time, or holds what this version cannot read. A write may still have happened."""
+
+
+class _Stored(msgspec.Struct):
+    v: int
+    data: msgspec.Raw
+
+
+def encode(value: object) -> bytes:
+    return msgspec.json.encode({"v": FORMAT, "data": value})
+
+
+def decode(stored: bytes | str, kind: type[T]) -> T:
+    try:
+        record = msgspec.json.decode(stored, type=_Stored)
+        if record.v > FORMAT:
+            raise StoreError(f"a record has format {record.v}, from a newer jobdoctor: upgrade this process")
+        return msgspec.json.decode(record.data, type=kind)
+    except msgspec.DecodeError as error:
+        raise StoreError(f"a stored record is unreadable: {error}") from error
+
+
+class Store:
+    """Every method raises `StoreError` within seconds if Redis is away."""
+
+    def __init__(self, client: Any) -> None:
+        self._redis = client
+        self._places = asyncio.Semaphore(MOST_CALLS)
+
+    async def call(self, command: Callable[[], Awaitable[T]], *, repeatable: bool = True) -> T:
+        """A command that is safe to repeat rides out a restart or a failover."""
+        problem = "no answer"
+        try:
+            async with self._places, asyncio.timeout(_TIMEOUT):
+                while True:
+                    try:
+                        return await command()
+                    except (RedisError, OSError) as error:
+                        problem = str(error)
+                        if not repeatable:
+                            raise StoreError(f"Redis: {problem}") from error
+                    await asyncio.sleep(0.2)
+        except TimeoutError as error:
+            raise StoreError(f"Redis: {problem}") from error
+
+    async def script(self, source: str, key: str, *arguments: str | int, repeatable: bool = False) -> Any:
+        words = (PREFIX + key, *map(str, arguments))
+        return await self.call(lambda: self._redis.eval(source, 1, *words), repeatable=repeatable)
+
+    async def server_facts(self) -> dict[str, Any]:
+        """A real server's INFO."""
+        return await self.call(self._redis.info)
+
+    # Records
+
+    async def get(self, key: str, kind: type[T]) -> T | None:
+        stored = await self.call(lambda: self._redis.get(PREFIX + key))
+        return None if stored is None else decode(stored, kind)
+
+    async def put(self, key: str, value: object, ttl: float | None = None) -> None:
+        await self.call(lambda: self._redis.set(PREFIX + key, encode(value), px=_millis(ttl)))
+
+    async def put_new(self, key: str, value: object, ttl: float | None = None) -> bool:
+        """False, and no change, if the key exists."""
+        stored = encode(value)
+        return bool(
+            await self.call(lambda: self._redis.set(PREFIX + key, stored, px=_millis(ttl), nx=True), repeatable=False)
+        )
+
+    async def exists(self, key: str) -> bool:
+        return bool(await self.call(lambda: self._redis.exists(PREFIX + key)))
+
+    async def delete(self, *keys: str) -> None:
+        """Of any type."""
+        if keys:
+            await self.call(lambda: self._redis.delete(*(PREFIX + key for key in keys)))
+
+    async def expire(self, key: str, ttl: float | None) -> None:
+        if ttl is not None:
+            await self.call(lambda: self._redis.expire(PREFIX + key, math.ceil(ttl)))
+
+    # Hashes. A `ttl` is the whole hash's, counted from this write.
+
+    async def put_field(self, key: str, field: str, value: object, ttl: float | None = None) -> None:
+        await self.call(lambda: self._redis.hset(PREFIX + key, field, encode(value)))
+        await self.expire(key, ttl)
+
+    async def field(self, key: str, field: str, kind: type[T]) -> T | None:
+        stored = await self.call(lambda: self._redis.hget(PREFIX + key, field))
+        return None if stored is None else decode(stored, kind)
+
+    async def fields(self, key: str, kind: type[T]) -> dict[str, T]:
+        stored = await self.call(lambda: self._redis.hgetall(PREFIX + key))
+        return {field.decode(): decode(value, kind) for field, value in stored.items()}
+
+    async def delete_fields(self, key: str, *fields: str) -> None:
+        if fields:
+            await self.call(lambda: self._redis.hdel(PREFIX + key, *fields))
+
+    # Counters. A `ttl` runs from the key's first count, so it is a rate limit's window.
+
+    async def count(self, key: str, ttl: float, field: str = "n", by: int = 1) -> int:
+        """Adds, and returns the new count."""
+        return int(await self.script(_COUNT, key, field, by, _millis(ttl) or 1))
+
+    async def counts(self, key: str) -> dict[str, int]:
+        stored = await self.call(lambda: self._redis.hgetall(PREFIX + key))
+        return {field.decode(): int(count) for field, count in stored.items()}
+
+    # Streams: lists in order of arrival. A `ttl` is the whole stream's, counted from this write.
+
+    async def append(self, key: str, value: object, ttl: float | None = None) -> str:
+        """Returns the entry's id."""
+        entry: bytes = await self.call(lambda: self._redis.xadd(PREFIX + key, {"r": encode(value)}), repeatable=False)
+        await self.expire(key, ttl)
+        return entry.decode()
+
+    async def entries(self, key: str, kind: type[T], after: str | None = None, limit: int = 1000) -> dict[str, T]:
+        """By id, oldest first. For the next page, pass the last id as `after`."""
+        millis, _, serial = (after or "").partition("-")
+        start = f"{millis}-{int(serial) + 1}" if after else "-"
+        stored = await self.call(lambda: self._redis.xrange(PREFIX + key, start, "+", count=limit))
+        return {entry.decode(): decode(fields[b"r"], kind) for entry, fields in stored}
+
+    async def all_entries(self, key: str, kind: type[T]) -> dict[str, T]:
+        found: dict[str, T] = {}
+        while page := await self.entries(key, kind, next(reversed(found), None)):
+            found |= page
+        return found
+
+    async def length(self, key: str) -> int:
+        return int(await self.call(lambda: self._redis.xlen(PREFIX + key)))
+
+    async def remove(self, key: str, *entries: str) -> None:
+        if entries:
+            await self.call(lambda: self._redis.xdel(PREFIX + key, *entries))
+
+    async def trim(self, key: str, max_age: float) -> None:
+        oldest = f"{max(0, int((time.time() - max_age) * 1000))}-0"
+        await self.call(lambda: self._redis.xtrim(PREFIX + key, minid=oldest, approximate=False))
+
+
+def _millis(seconds: float | None) -> int | None:
+    return None if seconds is None else max(1, int(seconds * 1000))
