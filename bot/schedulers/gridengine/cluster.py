@@ -1,0 +1,130 @@
+"""A Grid Engine cell, asked through its commands."""
+
+import os
+import time
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from bot.model import Facts, Job, Origin, Remark
+from bot.schedulers.contract import Lookup
+from bot.schedulers.gridengine.capacity import Capacity
+from bot.schedulers.gridengine.jobs import job_from
+from bot.schedulers.gridengine.lookups import by_number, latest_of, waiting_task
+from bot.schedulers.gridengine.notation import split_id
+from bot.schedulers.gridengine.records import Record, joined
+from bot.schedulers.gridengine.session import Session
+from bot.schedulers.stderr import with_stderr
+from bot.settings import ClusterSettings, FetchSettings
+
+_RECENT_DAYS = 7
+_MOST_ERRORS = 200
+# The qmaster writes its accounting file every 15 seconds.
+_ACCOUNTING_LAG = 30
+
+
+class Cell:
+    def __init__(self, settings: ClusterSettings, limits: FetchSettings) -> None:
+        self.settings = settings
+        self._limits = limits
+
+    def accepts(self, job_id: str) -> bool:
+        return split_id(job_id) is not None
+
+    def fetch(self, lookup: Lookup) -> Facts:
+        if lookup.cluster and lookup.cluster != self.settings.name:
+            return Facts()
+        session = Session(self.settings, self._limits.timeout)
+        wanted = [parts for parts in map(split_id, lookup.job_ids) if parts]
+        if wanted:
+            records = by_number(session, list(dict.fromkeys(number for number, _ in wanted)), lookup.owner)
+        else:
+            records = (
+                latest_of(session, lookup.owner, min(_RECENT_DAYS, self._limits.history_days)) if lookup.owner else []
+            )
+        records = [record for record in records if lookup.owner in (None, record.job.owner)]
+        records += [task for number, name in wanted if name for task in waiting_task(records, number, name)]
+        capacity = _capacity(session, records)
+        jobs = [self._job(record, capacity) for record in records]
+        jobs, others = _asked_and_siblings(jobs, lookup.job_ids)
+        unknown = [i for i in lookup.job_ids if not any(job.is_meant_by(i) for job in jobs)]
+        most = self._limits.max_jobs
+        too_many = (Remark("gap.some_jobs", {"count": most}),) if len(jobs) > most else ()
+        if too_many:
+            jobs = sorted(jobs, key=lambda job: job.succeeded)[:most]
+        return Facts(
+            "gridengine",
+            jobs=tuple(jobs if self.settings.prefix else self._with_output(jobs)),
+            others=tuple(others[:most]),
+            machines=capacity.machines,
+            unknown_ids=() if session.gaps else tuple(unknown),
+            gaps=session.gaps + too_many,
+        )
+
+    def troubled_since(self, since: int, long_wait: int) -> Facts:
+        """Nothing records when a person held a job, so such holds count only as long waits."""
+        session, now = Session(self.settings, self._limits.timeout), int(time.time())
+        rows = session.listing("*", "p")
+        in_error = list(dict.fromkeys(row.job.array or "" for row in rows if row.job.state == "held"))[-_MOST_ERRORS:]
+        queued = joined(rows + (session.details(in_error) if in_error else []))
+        start = since - _ACCOUNTING_LAG
+        # Only Son of Grid Engine can select by the end of a job.
+        by_end = ("-E", "-b", time.strftime("%Y%m%d%H%M.%S", time.gmtime(max(start, 86400))), "-j")
+        finished = session.accounting(by_end, ("-d", str(_RECENT_DAYS), "-j"))
+        troubled = []
+        for record in queued + [record for record in finished if record.job.state == "ended"]:
+            job = self._job(record, Capacity())
+            if (job.failed or job.state == "held") and (job.changed_at or 0) > start:
+                troubled.append(job)
+            elif job.state == "waiting" and job.submitted_at and since < job.submitted_at + long_wait <= now:
+                troubled.append(replace(job, changed_at=job.submitted_at))
+        return Facts("gridengine", tuple(troubled[-self._limits.max_jobs :]), gaps=session.gaps)
+
+    def _job(self, record: Record, capacity: Capacity) -> Job:
+        return replace(
+            job_from(record, capacity),
+            origin=Origin.FETCHED,
+            cluster=self.settings.name,
+            domain=self.settings.domain,
+            observed_at=int(time.time()),
+        )
+
+    def _with_output(self, jobs: list[Job]) -> list[Job]:
+        """The accounting keeps no path. The default name holds the job's id, so it is safe to look for."""
+        for place in (None, os.curdir, "~"):
+            guesses = [job if job.stderr is not None else _with_default_path(job, place) for job in jobs]
+            found = with_stderr([job for job in guesses if job.stderr is None], self._limits.timeout)
+            if any(job.stderr_problem == "stalled" for job in found):
+                break
+            read = {job.id: job for job in found if job.stderr is not None}
+            jobs = [read.get(job.id, job) for job in jobs]
+        return jobs
+
+
+def _capacity(session: Session, records: list[Record]) -> Capacity:
+    waiting = [record for record in records if record.letters in ("qw", "Rq")]
+    if waiting or any(record.job.signal or record.job.exit_status for record in records):
+        return session.capacity(with_queues=any("h_rt" in (record.requests or {}) for record in waiting))
+    return Capacity()
+
+
+def _asked_and_siblings(jobs: list[Job], job_ids: tuple[str, ...]) -> tuple[list[Job], list[Job]]:
+    asked: list[Job] = []
+    siblings: list[Job] = []
+    for job in jobs:
+        (asked if not job_ids or any(map(job.is_meant_by, job_ids)) else siblings).append(job)
+    return asked, siblings
+
+
+def _with_default_path(job: Job, place: str | None) -> Job:
+    folder = job.workdir if place is None else place
+    if (job.stderr_path and place is None) or not (folder and job.name and job.owner) or "/" in job.name:
+        return job if place is None else replace(job, stderr_path=None)
+    name = f"{job.name}.e{job.id}"
+    # Unlike pathlib's, this leaves the name of an unknown account as it is.
+    home = os.path.expanduser(f"~{job.owner}") if folder == "~" else folder  # noqa: PTH111
+    return replace(job, stderr_path=str(Path(home, name).absolute()))
+
+
+def connect(settings: ClusterSettings, limits: FetchSettings) -> Cell:
+    return Cell(settings, limits)

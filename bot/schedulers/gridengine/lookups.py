@@ -1,0 +1,92 @@
+"""Gathers a job's records from the queue and the accounting."""
+
+from msgspec.structs import replace
+
+from bot.model import Job, Origin
+from bot.schedulers.gridengine.capacity import Capacity
+from bot.schedulers.gridengine.jobs import job_from
+from bot.schedulers.gridengine.notation import task_ranges
+from bot.schedulers.gridengine.records import Record, joined
+from bot.schedulers.gridengine.session import Session
+
+_LATEST_JOBS = 5
+
+
+def latest_of(session: Session, owner: str, days: int) -> list[Record]:
+    """What is stuck in the queue now, and what failed last."""
+    rows = session.listing(owner)
+    stuck = sorted((row.job for row in rows if row.job.state in ("held", "waiting")), key=_recency)
+    numbers = list(dict.fromkeys(job.array or "" for job in stuck))[:_LATEST_JOBS]
+    queued = _in_queue(session, session.details(numbers), rows) if numbers else []
+    finished = session.accounting(("-o", owner, "-d", str(days), "-j"))
+    failed = [record for record in finished if record.job.state == "ended" and job_from(record, Capacity()).failed]
+    last = list(dict.fromkeys(record.job.array for record in reversed(failed)))[:_LATEST_JOBS]
+    return queued + [record for record in failed if record.job.array in last]
+
+
+def by_number(session: Session, numbers: list[str], owner: str | None) -> list[Record]:
+    details = session.details(numbers)
+    owners = owner or ",".join(sorted({record.job.owner or "*" for record in details}))
+    queued = _in_queue(session, details, session.listing(owners)) if details else []
+    known = {record.job.id: record for record in queued}
+    for number in numbers:
+        plain = known.get(number)
+        if plain and not plain.waiting_tasks and plain.job.state != "held":
+            continue
+        # An array's finished tasks share what the queue still knows of it.
+        shared = [record for record in details if record.job.id == number]
+        for record in session.accounting(("-j", number)):
+            if record.job.id in known:
+                present = known[record.job.id]
+                if present.job.state == record.job.state == "held":
+                    known[record.job.id] = replace(present, job=replace(present.job, host=record.job.host))
+            elif not shared or abs((shared[0].job.submitted_at or 0) - (record.job.submitted_at or 0)) < 86400:
+                known[record.job.id] = _finished(record, shared, in_doubt=session.qmaster_failed)
+    missing = set(numbers) - {record.job.array for record in known.values()}
+    if missing and not session.accounting_failed:
+        # A job that has just ended is not yet in the accounting file.
+        ended = [row for row in session.listing(owner or "*", "z") if row.job.array in missing]
+        known |= {row.job.id: Record(replace(row.job, state="ended")) for row in ended}
+    return list(known.values())
+
+
+def _in_queue(session: Session, details: list[Record], rows: list[Record]) -> list[Record]:
+    """The listing has the state and the owner, and `qstat -j` the rest."""
+    numbers = {record.job.array for record in details}
+    rows = [replace(row, job=replace(row.job, origin=Origin.FETCHED)) for row in rows if row.job.array in numbers]
+    listed = {row.job.id for row in rows}
+    records = [record for record in joined(details + rows) if record.job.id in listed]
+    if owners := ",".join({row.job.owner or "*" for row in rows if "h" in (row.letters or "")}):
+        for states, by_staff in (("hu", False), ("hohs", True)):
+            held = {row.job.id for row in session.listing(owners, states)}
+            records = [replace(r, hold_by_staff=by_staff) if r.job.id in held else r for r in records]
+    return [_with_verification(session, record) for record in records]
+
+
+def _with_verification(session: Session, record: Record) -> Record:
+    """Most sites turn the scheduler's messages off."""
+    if record.letters != "qw" or record.job.task or any("dropped" in m or "cannot" in m for m in record.scheduling):
+        return record
+    said = tuple(line for found in session.verification(record.job.id or "") for line in found.scheduling)
+    return replace(record, scheduling=record.scheduling + said)
+
+
+def _finished(record: Record, shared: list[Record], in_doubt: bool) -> Record:
+    """A failed start of a job that has left the queue is that job's end."""
+    job = record.job if in_doubt else replace(record.job, state="ended")
+    if shared:
+        array = shared[0].job
+        job = replace(job, workdir=array.workdir, submit_file=array.submit_file, stderr_path=array.stderr_path)
+    return replace(record, job=job)
+
+
+def waiting_task(records: list[Record], number: str, task: str) -> list[Record]:
+    return [
+        replace(record, job=replace(record.job, id=f"{number}.{task}", task=task))
+        for record in records
+        if record.job.id == number and any(int(task) in tasks for tasks in task_ranges(record.waiting_tasks or ""))
+    ]
+
+
+def _recency(job: Job) -> tuple[bool, int]:
+    return job.state != "held", -(job.submitted_at or 0)

@@ -1,0 +1,72 @@
+"""Runs Grid Engine's readers over each document, the strictest formats first."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from bot.model import Document, Job
+from bot.schedulers.contract import Reading
+from bot.schedulers.gridengine.accounting import take_accounting
+from bot.schedulers.gridengine.capacity import Capacity, take_capacity
+from bot.schedulers.gridengine.details import take_details
+from bot.schedulers.gridengine.jobs import job_from
+from bot.schedulers.gridengine.listings import take_rows
+from bot.schedulers.gridengine.mails import take_mails
+from bot.schedulers.gridengine.records import Record, joined, with_script
+from bot.schedulers.gridengine.replies import take_refusals, take_replies
+from bot.schedulers.gridengine.requests import mentioned, take_script
+from bot.schedulers.gridengine.xml_output import take_xml
+from bot.schedulers.sheet import Sheet
+
+_PROMPT = re.compile(
+    r"^(?:\S{0,80}[ ]?\S{0,80}[$%][ ])(?:qstat|qacct|qhost|qalter -w|qconf -s|qquota)\b.*", re.MULTILINE
+)
+
+
+def read(documents: Sequence[Document]) -> Reading:
+    sheets = [Sheet(document) for document in documents]
+    records: list[Record] = []
+    refusals: list[Job] = []
+    offers, scripts = [], []
+    for sheet in sheets:
+        records += take_xml(sheet) + take_replies(sheet)
+        refusals += take_refusals(sheet)
+        offers.append(take_capacity(sheet))
+        for take in (take_rows, take_mails, take_details, take_accounting):
+            records += take(sheet)
+        scripts.append(take_script(sheet))
+    capacity = Capacity(
+        tuple({machine.name: machine for offer in offers for machine in offer.machines}.values()),
+        # `qstat -f` and `qhost -q` list the same instances.
+        max((offer.instances for offer in offers), key=len, default=()),
+        {queue: longest for offer in offers for queue, longest in offer.longest_run.items()},
+    )
+    words = "\n".join(sheet.text for sheet in sheets)
+    meant = _meant(joined(records), set(re.findall(r"\d+", words)))
+    found = [script for script in scripts if script]
+    script = found[0] if len(found) == 1 else None if found or not meant else mentioned(words)
+    if script and len({record.job.array for record in meant if not record.job.parent}) < 2:
+        meant = [record if record.job.parent else with_script(record, script) for record in meant] or [script]
+    jobs = [job_from(record, capacity) for record in meant]
+    explained = any(job.state for job in jobs)
+    for sheet in sheets if any(job.id for job in jobs) else ():
+        sheet.take(_PROMPT)
+    jobs += [job for job in refusals if job.state or not explained]
+    return Reading(tuple(jobs), tuple(sheet.rest() for sheet in sheets), capacity.machines)
+
+
+def _meant(records: list[Record], named: set[str]) -> list[Record]:
+    """Beside a job shown in detail, the rest of a listing is background, and so are the jobs that it waits for."""
+    detailed = {record.job.array for record in records if not record.only_listed and record.job.id}
+    successors = {
+        earlier: record.job.id for record in records if not record.only_listed for earlier in record.predecessors
+    }
+    meant = []
+    for record in records:
+        number = record.job.array
+        if number in successors and number not in named:
+            meant.append(replace(record, job=replace(record.job, parent=successors[number])))
+        elif not detailed or not record.only_listed or number in detailed or number in named:
+            meant.append(record)
+    return meant

@@ -1,0 +1,91 @@
+"""One-line replies of `qsub`, `qdel`, `qstat` and `qacct`, and the lines of a node's `messages` file."""
+
+import re
+
+from msgspec.structs import replace
+
+from bot.model import Job, Origin, Reason
+from bot.schedulers.gridengine.failures import Meaning
+from bot.schedulers.gridengine.notation import DATE, job_named
+from bot.schedulers.gridengine.records import Record
+from bot.schedulers.sheet import Sheet, loosely, one_line
+
+_SUBMITTED = loosely(r'Your job(?:-array)? (\d{1,10})(?:\.[\d:-]++)? \("[^\n]{0,200}?"\) has been submitted')
+_NO_QUEUE = loosely(
+    r"(?:Unable to run job: )?warning: (?:\S+ your job is not allowed to run in any queue|\S+ job is not allowed to run in any queue|no suitable queues)\.?"
+)
+_DELETED = loosely(
+    r"(?<!\S)([\w.-]{1,64}) has (?:(deleted) job|registered the job)(?:-array task)? (\d{1,10})(?:\.(\d{1,10}))?(?: for deletion)?"
+)
+_NOT_QUEUED = loosely(
+    r"Following jobs do not exist(?: or permissions are not sufficient)?:(?: (\d{1,10}(?:,\s?\d{1,10}){0,50}))?"
+)
+_NOT_ACCOUNTED = loosely(r"error: job(?: id|-array tasks?) (\d{1,10})\S* not found")
+_KILL_LINE = loosely(
+    rf"(?:{DATE}\|[^\n]{{0,200}}?\|W\|)?job (\d{{1,10}})(?:\.(\d{{1,10}}))? (?:exceeded (?:hard|soft) wallclock time[^\n]*+"
+    r'|exceeds job (?:hard|soft) limit "\w+"(?: of queue \S++ \([^()]{0,99}\) - sending \w+|[^\n]*+))'
+)
+_REFUSAL = loosely(
+    r"(?:Unable to (?:run job|read script file because of error):|\bqsub: (?=ERROR!|Unknown option|invalid option))"
+    r"(?:(?:[^\n]{0,400}+\n){1,4}?[\x20\t]*+Exiting\.|[^\n]{0,400}+(?:\n(?=[^\n]{0,60}\")[\x20-~]{1,200}+$)?)"
+)
+_UNREACHABLE = loosely(
+    r"(?:error: )?(?:commlib error:|unable to (?:send message to|contact) qmaster|failed receiving gdi request)[^\n]*+"
+)
+_MEANINGS: tuple[Meaning, ...] = (
+    (r"qmaster|commlib|gdi request", "submit.scheduler-unreachable", None, "certain"),
+    (r"more than (?P<limit>\d{1,9}) tasks", "submit.too-many-jobs", "array", "certain"),
+    (r"only (?P<limit>\d{1,9}) jobs are allowed", "submit.too-many-jobs", None, "certain"),
+    (r"parallel environment|no matching PE", "submit.invalid-queue-or-account", "pe", "certain"),
+    (r"unknown queue|requests a queue while", "submit.invalid-queue-or-account", "queue", "certain"),
+    (r"(?:requested|access to|no|rejected:) project", "submit.invalid-queue-or-account", "account", "certain"),
+    (r"(?:no|not a|neither) submit (?:host|nor)", "submit.not-permitted", "host", "certain"),
+    (r"not allowed to submit|lower than minimum|requires operator|the user \S+ does not exist", "submit.not-permitted", "user", "certain"),
+    (r"No space left|spool", "disk.spool-full", None, "likely"),
+    (r"no suitable queues|not allowed to run in any queue", "submit.request-too-large", None, "likely"),
+    (r"error opening (?P<path>[^:]{1,400}): No such file", "file.input-missing", None, "certain"),
+    (r"unknown resource|is not an? [\w ]{1,20} value|invalid option|Unknown option|non requestable|option must have", "submit.syntax", None, "certain"),
+    (r"ERROR!|Numerical value invalid|not a valid object name|read script file|invalid task id", "submit.syntax", None, "likely"),
+)  # fmt: skip
+# A site's submission verifier refuses in its own words.
+_SITE_RULES = ("submit.request-too-large", "submit.invalid-queue-or-account", "submit.syntax")
+
+
+def take_replies(sheet: Sheet) -> list[Record]:
+    records = [Record(job_named(found[1], None, Origin.SCRIPT)) for found in sheet.take(_SUBMITTED)]
+    if records and (warnings := sheet.take(_NO_QUEUE)):
+        reason = Reason("wait.unmatchable", one_line(warnings[0][0]), "likely", "requirement")
+        records[0] = Record(replace(records[0].job, state="waiting", reasons=(reason,)))
+        sheet.take(re.compile(r"^Exiting\.$", re.MULTILINE))
+    for found in sheet.take(_DELETED):
+        job = replace(job_named(found[3], found[4], Origin.MAIL), state="removed" if found[2] else "ended")
+        records.append(Record(job, killed_by=found[1]))
+    for found in sheet.take(_NOT_QUEUED) + sheet.take(_NOT_ACCOUNTED):
+        records += [
+            Record(job_named(job, None, Origin.SCRIPT), denials=(one_line(found[0]),))
+            for job in re.findall(r"\d+", found[1] or "")
+        ]
+    for found in sheet.take(_KILL_LINE):
+        job = job_named(found[1], None if found[2] == "1" else found[2], Origin.LOG)
+        records.append(Record(replace(job, state="ended"), error=one_line(found[0])))
+    return records
+
+
+def take_refusals(sheet: Sheet) -> list[Job]:
+    """Also, without a state, any command's failure to reach the qmaster."""
+    lines = dict.fromkeys(one_line(found[0]).removesuffix(" Exiting.") for found in sheet.take(_REFUSAL))
+    jobs = [Job("gridengine", origin=Origin.LOG, state="rejected", reasons=_refusal(line)) for line in lines]
+    if (unreachable := sheet.take(_UNREACHABLE)) and not jobs:
+        reason = Reason("submit.scheduler-unreachable", one_line(unreachable[-1][0]), "likely")
+        return [Job("gridengine", origin=Origin.SCRIPT, reasons=(reason,))]
+    return jobs
+
+
+def _refusal(line: str) -> tuple[Reason, ...]:
+    for pattern, cause, case, confidence in _MEANINGS:
+        if found := re.search(pattern, line):
+            values: dict[str, str | int | None] = {
+                name: int(value) if name == "limit" else value for name, value in found.groupdict().items()
+            }
+            return (Reason(cause, line, confidence, case, values),)
+    return tuple(Reason(cause, line, "possible") for cause in _SITE_RULES)
