@@ -24,7 +24,10 @@ from bot.desk.store import StoreError
 
 log = logging.getLogger(__name__)
 
-INSTALL_LINE = "`apt install redis-server` or `micromamba install -c conda-forge redis-server`"
+TRIAL_WARNING = (
+    "Running in memory, as a trial: all is forgotten at exit, and mail intake is off. For real use, set redis.url or "
+    "install a server: `apt install redis-server`, or `micromamba install -c conda-forge redis-server`."
+)
 _LONGEST_SOCKET_PATH = 100
 _START_SECONDS = 120
 

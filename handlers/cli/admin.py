@@ -1,0 +1,160 @@
+"""`admin`: what staff change in a running service. It acts on the service's Redis, so it needs the same settings."""
+
+import functools
+from collections.abc import Awaitable, Callable, Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from bot.settings import load_settings
+from handlers.cli.session import BadInput, config_option
+from knowledge.values import visible
+
+if TYPE_CHECKING:
+    from bot.desk.attempts import DeadLetter
+    from bot.desk.desk import Desk
+
+_all_option = click.option("--all", "everything", is_flag=True, help="Take every dead letter.")
+
+
+def with_desk(command: Callable[..., Awaitable[None]]) -> Callable[..., None]:
+    @config_option
+    @functools.wraps(command)
+    def run(config: Path | None, **arguments: Any) -> None:
+        import asyncio
+        import logging
+
+        from bot.desk.desk import open_desk
+        from bot.desk.logs import Masker
+        from bot.desk.store import StoreError
+
+        settings = load_settings(config)
+        logging.basicConfig(handlers=[logging.NullHandler()])
+        if not settings.redis.url and not (settings.data_dir / "redis").exists():
+            raise BadInput(f"no queue is kept in {settings.data_dir}. Use the service's account and its --config.")
+
+        async def at_desk() -> None:
+            async with open_desk(settings) as desk:
+                if not desk.durable:
+                    raise BadInput("a trial in memory cannot be reached from outside. Install Redis, or set redis.url.")
+                await command(desk, **arguments)
+
+        try:
+            asyncio.run(at_desk())
+        except StoreError as error:
+            raise click.ClickException(Masker(settings)(str(error))) from error
+
+    return run
+
+
+@click.group()
+def admin() -> None:
+    """Look after a running service: dead letters, pauses and links."""
+
+
+@admin.command()
+@with_desk
+async def status(desk: "Desk") -> None:
+    """Show what is queued, given up and paused."""
+    for lane, size in (await desk.queue.backlog()).items():
+        click.echo(f"Tasks in the {lane} lane: {size}")
+    click.echo(f"Dead letters: {len(await desk.queue.attempts.dead_letters())}")
+    if pause := await desk.outbox.paused():
+        click.echo(f"Paused since {_local(pause.since)}: {'all messages' if pause.answers_too else 'notices and mail'}")
+    else:
+        click.echo("Not paused.")
+
+
+@admin.command("dead-letters")
+@click.option("--full", is_flag=True, help="Also print what each one holds.")
+@with_desk
+async def dead_letters(desk: "Desk", full: bool) -> None:
+    """List the tasks that were given up."""
+    letters = await desk.queue.attempts.dead_letters()
+    for entry, letter in letters.items():
+        click.echo(visible(f"{entry}  {_local(letter.at)}  {letter.order.key}  {letter.reason}"))
+        if full:
+            click.echo(f"    {visible(letter.order.payload)}")
+    if not letters:
+        click.echo("No dead letters.")
+
+
+@admin.command()
+@click.argument("entries", nargs=-1, metavar="ID...")
+@_all_option
+@with_desk
+async def replay(desk: "Desk", entries: tuple[str, ...], everything: bool) -> None:
+    """Queue dead letters again."""
+    letters = await _chosen(desk, entries, everything)
+    for entry, letter in letters.items():
+        await desk.queue.replay(entry, letter)
+    click.echo(f"Queued again: {len(letters)}")
+
+
+@admin.command()
+@click.argument("entries", nargs=-1, metavar="ID...")
+@_all_option
+@with_desk
+async def discard(desk: "Desk", entries: tuple[str, ...], everything: bool) -> None:
+    """Delete dead letters for good."""
+    letters = await _chosen(desk, entries, everything)
+    await desk.queue.attempts.discard(*letters)
+    click.echo(f"Deleted: {len(letters)}")
+
+
+@admin.command()
+@click.option("--keep-chat", is_flag=True, help="Go on answering questions in chat.")
+@with_desk
+async def pause(desk: "Desk", keep_chat: bool) -> None:
+    """Hold back outgoing messages. Intake goes on, and nothing is lost."""
+    await desk.outbox.pause(answers_too=not keep_chat)
+    click.echo("Paused. `jobdoctor admin resume` sends what has gathered.")
+
+
+@admin.command()
+@with_desk
+async def resume(desk: "Desk") -> None:
+    """End a pause."""
+    await desk.outbox.resume()
+    click.echo("Resumed. Held messages go out within a minute.")
+
+
+@admin.command()
+@with_desk
+async def links(desk: "Desk") -> None:
+    """List the chat users who linked an account with a code."""
+    from bot.desk.people import name_of
+
+    found = sorted(await desk.people.links(), key=lambda link: link.account)
+    lines = [visible(f"{link.account}  {name_of(link.person)}  {_local(link.at)}") for link in found]
+    click.echo("\n".join(lines) or "No links.")
+
+
+@admin.command()
+@click.argument("who", metavar="ACCOUNT|CHANNEL:USER")
+@with_desk
+async def revoke(desk: "Desk", who: str) -> None:
+    """Remove one chat user's link, or every link to an account."""
+    from bot.desk.people import name_of
+
+    found = [link for link in await desk.people.links() if who in (link.account, name_of(link.person))]
+    if not found:
+        raise BadInput(f"there is no link for {who}. `jobdoctor admin links` lists them.")
+    for link in found:
+        await desk.people.unlink(link.person)
+        click.echo(visible(f"Revoked: {link.account}  {name_of(link.person)}"))
+
+
+async def _chosen(desk: "Desk", entries: Iterable[str], everything: bool) -> dict[str, "DeadLetter"]:
+    if everything == bool(entries):
+        raise BadInput("give either ids from `jobdoctor admin dead-letters`, or --all.")
+    letters = await desk.queue.attempts.dead_letters()
+    if unknown := [entry for entry in entries if entry not in letters]:
+        raise BadInput(f"no such dead letter: {', '.join(unknown)}")
+    return letters if everything else {entry: letters[entry] for entry in entries}
+
+
+def _local(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment).astimezone():%Y-%m-%d %H:%M %Z}"

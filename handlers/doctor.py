@@ -1,0 +1,127 @@
+"""Checks each configured connection, and says what to mend."""
+
+import asyncio
+import os
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack
+from typing import Literal
+
+import aiohttp
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bot.desk.attempts import DEAD_LETTERS
+from bot.desk.desk import Desk, open_desk
+from bot.desk.private_redis import TRIAL_WARNING
+from bot.desk.store import StoreError
+from bot.schedulers.contract import Cluster, Lookup
+from bot.settings import Settings, SettingsError
+from bot.settings.desk import RedisSettings
+from handlers.serve import ROOT_WARNING, Channel, wire
+from handlers.web.listener import host_and_port, listening
+from knowledge.text import plain
+
+_PATIENCE = 45
+
+
+class Check(Struct, frozen=True):
+    part: str
+    verdict: Literal["ok", "note", "mend"]
+    text: str
+
+
+async def examine(settings: Settings) -> AsyncIterator[Check]:
+    if os.geteuid() == 0:
+        yield Check("account", "note", ROOT_WARNING)
+    async with AsyncExitStack() as stack:
+        try:
+            desk = await stack.enter_async_context(open_desk(settings))
+            checks = [check async for check in _queue(desk)]
+        except StoreError as error:
+            checks = [Check("queue", "mend", f"{error}" + " Check redis.url." * bool(settings.redis.url))]
+            desk = await stack.enter_async_context(open_desk(replace(settings, redis=RedisSettings("memory://"))))
+        for check in checks:
+            yield check
+        yield await _listener(settings.http.listen)
+        if not desk.assistant.fetcher.clusters:
+            yield Check("scheduler", "note", "None was found, so answers rest on what people paste. See `clusters`.")
+        for cluster in desk.assistant.fetcher.clusters:
+            yield await asyncio.to_thread(_scheduler, desk, cluster)
+        channels, _ = wire(desk)
+        if not channels:
+            yield Check("channels", "note", "None is configured. Set slack.bot_token, matrix.homeserver or `mail`.")
+        for name, channel in channels.items():
+            for check in await _channel(name, channel):
+                yield check
+        for check in _people(desk):
+            yield check
+
+
+async def _queue(desk: Desk) -> AsyncIterator[Check]:
+    if not desk.durable:
+        yield Check("queue", "note", TRIAL_WARNING)
+        return
+    await desk.store.put("probe", True, 60)
+    facts = await desk.store.server_facts()
+    place = "at redis.url" if desk.settings.redis.url else f"in {desk.settings.data_dir / 'redis'}"
+    yield Check("queue", "ok", f"Redis {facts.get('redis_version', '')} {place} takes writes.")
+    if facts.get("aof_enabled") == 0:
+        advice = "Set `appendonly yes` and `appendfsync always`."
+        yield Check("queue", "mend", f"Redis would lose accepted messages in a crash. {advice}")
+    if facts.get("maxmemory") and facts.get("maxmemory_policy") != "noeviction":
+        yield Check("queue", "mend", "Redis drops keys when it is full. Set `maxmemory-policy noeviction`.")
+    if dead := await desk.store.length(DEAD_LETTERS):
+        yield Check("queue", "mend", f"Dead letters: {dead}. See `jobdoctor admin dead-letters`.")
+    if await desk.outbox.paused():
+        yield Check("queue", "note", "Outgoing messages are paused. `jobdoctor admin resume` sends them.")
+
+
+async def _listener(listen: str) -> Check:
+    try:
+        async with listening(listen, []):
+            return Check("http", "ok", f"{listen} is free. The service is not running there.")
+    except SettingsError as error:
+        problem = Check("http", "mend", str(error))
+    try:
+        host, port = host_and_port(listen)
+        url = f"http://{f'[{host}]' if ':' in host else host}:{port}/readyz"
+        async with aiohttp.request("GET", url, timeout=aiohttp.ClientTimeout(5), allow_redirects=False) as response:
+            down = [f"{part} is {state}" for part, state in (await response.json())["parts"].items() if state != "ok"]
+    except (SettingsError, aiohttp.ClientError, TimeoutError, ValueError, LookupError, TypeError):
+        return problem
+    if down:
+        return Check("http", "mend", f"The service runs on {listen}, but {', '.join(down)}. See its log.")
+    return Check("http", "ok", f"The service runs on {listen}, and is ready.")
+
+
+def _scheduler(desk: Desk, cluster: Cluster) -> Check:
+    name, started = cluster.settings.name or cluster.settings.scheduler, time.monotonic()
+    gaps = cluster.fetch(Lookup(owner="nobody")).gaps
+    if not gaps:
+        return Check("scheduler", "ok", f"{name} answered in {time.monotonic() - started:.1f} s.")
+    told = plain(desk.assistant.writer.message(gaps[0].key, "en", gaps[0].values))
+    return Check("scheduler", "mend", f'{name}: users would read "{told}" Try its commands as this account.')
+
+
+async def _channel(name: str, channel: Channel) -> list[Check]:
+    try:
+        async with asyncio.timeout(_PATIENCE):
+            return [Check(name, "ok" if fine else "mend", text) for fine, text in await channel.check()]
+    except TimeoutError:
+        return [Check(name, "mend", f"No answer in {_PATIENCE} s. Check its address and the firewall.")]
+    except Exception as error:
+        return [Check(name, "mend", f"The check failed: {type(error).__name__}: {error}")]
+
+
+def _people(desk: Desk) -> Iterator[Check]:
+    site, own = desk.settings.site, desk.settings.desk
+    if own.staff_room and own.staff_room.partition(":")[0] not in desk.chats:
+        yield Check("people", "mend", "desk.staff_room is in a channel that is not configured.")
+    if not desk.chats:
+        return
+    if not (site.mail_domain and desk.outbox.mail):
+        yield Check("people", "note", "`link` cannot mail its codes. Set site.mail_domain and mail.smtp_url.")
+    if not desk.escalation.possible:
+        advice = "Set desk.staff_room, or an address in site.helpdesk with mail.smtp_url."
+        yield Check("people", "note", f"`human` has nobody to hand over to. {advice}")

@@ -1,0 +1,106 @@
+"""The service: one process that wires the configured channels to the desk, and keeps them running."""
+
+import asyncio
+import logging
+import os
+import signal
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from typing import Protocol
+
+from aiohttp import web
+
+from bot.desk.desk import Desk, open_desk
+from bot.desk.private_redis import TRIAL_WARNING
+from bot.desk.supervision import Supervisor
+from bot.model import Message
+from bot.schedulers import children
+from bot.settings import Settings
+from handlers.matrix import channel as matrix
+from handlers.slack import channel as slack
+from handlers.web.listener import listening
+from handlers.web.status import Status
+
+log = logging.getLogger(__name__)
+
+ROOT_WARNING = "Running as root. The bot needs no such rights: give it an account of its own."
+_TIDY_EVERY = 3600
+
+Part = Callable[[], Awaitable[None]]
+
+
+class Channel(Protocol):
+    def routes(self) -> list[web.RouteDef]: ...
+
+    async def run(self) -> None:
+        """Until cancelled. It takes its own lease where only one process may run it."""
+
+    async def check(self) -> list[tuple[bool, str]]:
+        """For `doctor`: whether each connection works, and what to mend."""
+
+
+def wire(desk: Desk) -> tuple[dict[str, Channel], dict[str, Part]]:
+    """The configured channels, and the other parts that run beside them."""
+    channels: dict[str, Channel] = {}
+    parts: dict[str, Part] = {"housekeeping": lambda: _keep_tidy(desk)}
+    if slack.configured(desk.settings):
+        channels["slack"] = in_slack = slack.Channel(desk)
+        desk.chats["slack"] = in_slack.outlet
+    if matrix.configured(desk.settings):
+        channels["matrix"] = in_matrix = matrix.Channel(desk)
+        desk.chats["matrix"] = in_matrix.outlet
+    return channels, parts
+
+
+async def serve(settings: Settings) -> None:
+    """Until SIGTERM or SIGINT."""
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    if os.geteuid() == 0:
+        log.warning(ROOT_WARNING)
+    # It unwinds in reverse: intake stops first, then running tasks finish, and Redis goes last.
+    async with AsyncExitStack() as stack:
+        desk = await stack.enter_async_context(open_desk(settings))
+        if not desk.durable:
+            log.warning(TRIAL_WARNING)
+        channels, parts = wire(desk)
+        supervisor = Supervisor()
+        supervisor.report("answers", "starting")
+
+        def start(name: str, part: Part) -> None:
+            supervisor.report(name, "starting")
+            stack.push_async_callback(_end, asyncio.create_task(supervisor.keep(name, part)))
+
+        for name, part in {"queue": desk.run, **parts, **{name: each.run for name, each in channels.items()}}.items():
+            start(name, part)
+        routes = [route for owner in (Status(desk, supervisor), *channels.values()) for route in owner.routes()]
+        await stack.enter_async_context(listening(settings.http.listen, routes))
+        await desk.in_thread(lambda: _warm_up(desk))
+        supervisor.report("answers", "ok")
+        log.info("Listening on http://%s. Channels: %s", settings.http.listen, ", ".join(channels) or "none configured")
+        await stop.wait()
+        log.info("Stopping")
+    log.info("Stopped")
+
+
+def _warm_up(desk: Desk) -> None:
+    """So that the first person to ask does not wait for imports and the model."""
+    if any(cluster.settings.scheduler == "htcondor" for cluster in desk.assistant.fetcher.clusters):
+        for _ in range(min(2, desk.settings.fetch.concurrency)):
+            children.warm_up("bot.schedulers.htcondor.live")
+    desk.assistant.answer(Message("Why is my job still waiting?"), offline=True)
+
+
+async def _keep_tidy(desk: Desk) -> None:
+    async def tidy_hourly() -> None:
+        while True:
+            await desk.tidy()
+            await asyncio.sleep(_TIDY_EVERY)
+
+    await desk.leases.lead("housekeeping", tidy_hourly)
+
+
+async def _end(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    await asyncio.wait([task], timeout=15)
