@@ -1,0 +1,1 @@
+"""Matrix: its events in, HTML notices and reactions out."""

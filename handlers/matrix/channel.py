@@ -1,0 +1,140 @@
+"""Matrix through matrix-nio. One process, chosen by a lease, holds the device; the others hand their sends to it."""
+
+import asyncio
+import logging
+from typing import Any
+
+from aiohttp import ClientError, web
+
+from bot.desk.attempts import back_off
+from bot.desk.channels import Person, Place, Profile, Reply, TryLater, Undeliverable, Upload
+from bot.desk.desk import Desk
+from bot.desk.store import StoreError
+from bot.settings import Settings
+from handlers.matrix import relay
+from handlers.matrix.checks import check
+from handlers.matrix.cross_signing import cross_sign
+from handlers.matrix.downloads import download
+from handlers.matrix.listener import Listener
+from handlers.matrix.offers import Offers
+from handlers.matrix.rooms import Rooms
+from handlers.matrix.sender import Sender
+from handlers.matrix.server import Unauthorised, checked
+from handlers.matrix.session import Login, Session
+
+log = logging.getLogger(__name__)
+
+# It logs whole events, decrypted ones included, when their shape surprises it.
+logging.getLogger("nio").setLevel(logging.CRITICAL)
+logging.getLogger("peewee").setLevel(logging.WARNING)
+
+_LONGEST_PAUSE = 60
+_START_SECONDS = 600
+_FORESEEN = (TryLater, Undeliverable, StoreError, ClientError, OSError)
+
+
+def configured(settings: Settings) -> bool:
+    return bool(settings.matrix.homeserver)
+
+
+class Outlet:
+    def __init__(self, desk: Desk, login: Login) -> None:
+        self.detail = desk.settings.matrix.detail
+        self.sender: Sender | None = None
+        """Set while this process holds the device."""
+        self._store, self._login = desk.store, login
+
+    async def send(self, person: Person, place: Place | None, reply: Reply) -> None:
+        try:
+            if self.sender:
+                await self.sender.send(person, place, reply)
+            else:
+                await relay.hand_over(self._store, person, place, reply)
+        except ClientError as error:
+            raise TryLater(f"the homeserver cannot be reached: {error}") from error
+
+    async def profile(self, person: Person) -> Profile:
+        """A Matrix profile holds neither a verified address nor a language."""
+        return Profile()
+
+    async def download(self, upload: Upload) -> bytes:
+        session, client = await self._login.open(), self._login.client(encrypting=False)
+        client.access_token = session.token
+        try:
+            return await download(client, upload)
+        finally:
+            await client.close()
+
+
+class Channel:
+    def __init__(self, desk: Desk) -> None:
+        self._desk, self._settings = desk, desk.settings.matrix
+        self._login = Login(self._settings, desk.settings.data_dir)
+        self.outlet = Outlet(desk, self._login)
+        self._failures = 0
+
+    def routes(self) -> list[web.RouteDef]:
+        return []
+
+    async def run(self) -> None:
+        await self._desk.leases.lead("matrix", self._stay_connected)
+
+    async def check(self) -> list[tuple[bool, str]]:
+        return await check(self._login, self._settings)
+
+    async def _stay_connected(self) -> None:
+        while True:
+            try:
+                await self._connect(await self._login.open())
+            except Exception as error:
+                await self._pause(error.exceptions[0] if isinstance(error, ExceptionGroup) else error)
+
+    async def _connect(self, session: Session) -> None:
+        client, desk = self._login.client(encrypting=True), self._desk
+        try:
+            client.restore_login(session.user, session.device, session.token)
+            await self._publish_keys(client, session)
+            rooms, offers = Rooms(client, self._settings), Offers(desk.store, desk.retention)
+            sender = Sender(client, rooms, offers, desk.assistant.writer)
+            listener = Listener(client, desk, rooms, offers, sender)
+            async with asyncio.timeout(_START_SECONDS):
+                await listener.start()
+            log.info("Connected to Matrix as %s, device %s", session.user, session.device)
+            self.outlet.sender = sender
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(relay.take_over(desk.store, sender.send))
+                tasks.create_task(self._listen(listener))
+        finally:
+            self.outlet.sender = None
+            await client.close()
+            # A send that is still under way must not go on with a store that another process may now hold.
+            client.access_token = ""
+            if client.store:
+                client.store.database.close()
+
+    async def _publish_keys(self, client: Any, session: Session) -> None:
+        if client.should_upload_keys:
+            checked(await client.keys_upload())
+        try:
+            await cross_sign(client, session, self._settings.password if self._settings.reset_cross_signing else None)
+        except Undeliverable as error:
+            log.warning("The Matrix device is not cross-signed, so some clients will not write to it: %s", error)
+
+    async def _listen(self, listener: Listener) -> None:
+        while True:
+            try:
+                await listener.step()
+                self._failures = 0
+            except Unauthorised:
+                raise
+            except _FORESEEN as error:
+                await self._pause(error)
+
+    async def _pause(self, error: Exception) -> None:
+        # A wrong password is tried seldom, lest the account be locked.
+        longest = 15 * _LONGEST_PAUSE if isinstance(error, Undeliverable) else _LONGEST_PAUSE
+        seconds = (isinstance(error, TryLater) and error.after) or min(back_off(self._failures), longest)
+        self._failures += 1
+        trace = None if isinstance(error, _FORESEEN) else error
+        log.warning("Matrix failed, next try in %d s: %s", seconds, str(error) or repr(error), exc_info=trace)
+        await asyncio.sleep(seconds)

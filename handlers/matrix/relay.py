@@ -1,0 +1,78 @@
+"""Carries a send from any process to the one that holds the encryption store, and the outcome back.
+
+Nothing is kept here: a send that gets no outcome fails, and the desk's outbox tries it again.
+"""
+
+import asyncio
+import logging
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+
+from msgspec import Struct
+
+from bot.desk.channels import Person, Place, Reply, TryLater, Undeliverable
+from bot.desk.store import Store, StoreError
+
+log = logging.getLogger(__name__)
+
+Send = Callable[[Person, Place | None, Reply], Awaitable[None]]
+
+_ERRANDS = "matrix:errands"
+_PICKUP_SECONDS, _SEND_SECONDS, _PAUSE = 2, 60, 0.1
+
+
+class _Errand(Struct, frozen=True):
+    person: Person
+    place: Place | None
+    reply: Reply
+
+
+class _Outcome(Struct, frozen=True):
+    done: bool = True
+    problem: str | None = None
+    final: bool = False
+    after: float | None = None
+
+
+async def hand_over(store: Store, person: Person, place: Place | None, reply: Reply) -> None:
+    name, started = secrets.token_hex(8), time.monotonic()
+    await store.put_field(_ERRANDS, name, _Errand(person, place, reply), _SEND_SECONDS)
+    try:
+        while not ((outcome := await store.get(f"{_ERRANDS}:{name}", _Outcome)) and outcome.done):
+            if time.monotonic() - started > (_SEND_SECONDS if outcome else _PICKUP_SECONDS):
+                raise TryLater("no process is connected to Matrix")
+            await asyncio.sleep(_PAUSE)
+    finally:
+        await store.delete_fields(_ERRANDS, name)
+    if outcome.problem:
+        raise Undeliverable(outcome.problem) if outcome.final else TryLater(outcome.problem, outcome.after)
+
+
+async def take_over(store: Store, send: Send) -> None:
+    """Runs until cancelled."""
+    running: set[asyncio.Task[None]] = set()
+    try:
+        while True:
+            for name, errand in (await store.fields(_ERRANDS, _Errand)).items():
+                await store.put(f"{_ERRANDS}:{name}", _Outcome(done=False), _SEND_SECONDS)
+                await store.delete_fields(_ERRANDS, name)
+                running.add(task := asyncio.create_task(_run(store, send, name, errand)))
+                task.add_done_callback(running.discard)
+            await asyncio.sleep(_PAUSE)
+    finally:
+        for task in running:
+            task.cancel()
+
+
+async def _run(store: Store, send: Send, name: str, errand: _Errand) -> None:
+    outcome = _Outcome()
+    try:
+        await send(errand.person, errand.place, errand.reply)
+    except Exception as error:
+        after = error.after if isinstance(error, TryLater) else None
+        outcome = _Outcome(problem=str(error) or repr(error), final=isinstance(error, Undeliverable), after=after)
+    try:
+        await store.put(f"{_ERRANDS}:{name}", outcome, _SEND_SECONDS)
+    except StoreError as error:
+        log.warning("The outcome of a Matrix send was lost, so it will be repeated harmlessly: %s", error)

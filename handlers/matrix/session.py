@@ -1,0 +1,94 @@
+"""The bot's login and secrets. They are kept on disk, since a new device could not read what the old one was sent."""
+
+import asyncio
+import os
+import secrets
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct, field
+from msgspec.structs import replace
+from nio import AsyncClient, AsyncClientConfig
+from nio.store import SqliteStore
+
+from bot.desk.channels import Undeliverable
+from bot.settings.chat import MatrixSettings
+from handlers.matrix.server import Unauthorised, checked
+
+
+class Session(Struct, frozen=True):
+    version: int = 1
+    user: str = ""
+    device: str = ""
+    token: str = ""
+    master_seed: bytes = field(default_factory=lambda: secrets.token_bytes(32))
+    self_signing_seed: bytes = field(default_factory=lambda: secrets.token_bytes(32))
+
+
+class Login:
+    def __init__(self, settings: MatrixSettings, data_dir: Path) -> None:
+        self._settings = settings
+        self.folder = settings.store or data_dir / "matrix"
+        self._file = self.folder / "session.json"
+        self._opening = asyncio.Lock()
+
+    def stored(self) -> Session | None:
+        return msgspec.json.decode(self._file.read_bytes(), type=Session) if self._file.exists() else None
+
+    def client(self, *, encrypting: bool) -> AsyncClient:
+        """Only one client at a time may be `encrypting`. None waits or retries: the desk's queue does that."""
+        config = AsyncClientConfig(
+            store=SqliteStore, encryption_enabled=encrypting, max_limit_exceeded=0, max_timeouts=0, request_timeout=20
+        )
+        address = (self._settings.homeserver or "").rstrip("/")
+        return AsyncClient(address, self._settings.user or "", store_path=str(self.folder), config=config)
+
+    async def resume(self, client: AsyncClient) -> Session | None:
+        """The session that the configured or stored token belongs to, if it is still valid."""
+        session = self.stored() or Session()
+        client.access_token = self._settings.access_token or session.token
+        if not client.access_token:
+            return None
+        try:
+            identity = checked(await client.whoami())
+        except Unauthorised:
+            if not self._settings.password:
+                raise
+            return None
+        if not self._settings.access_token and not self._is_configured(identity.user_id):
+            return None
+        if not identity.device_id:
+            raise Undeliverable("matrix.access_token belongs to no device: use one from an ordinary login")
+        return replace(session, user=identity.user_id, device=identity.device_id, token=client.access_token)
+
+    async def open(self) -> Session:
+        """Logs in only if it must: homeservers allow few logins."""
+        async with self._opening:
+            return await self._open()
+
+    async def _open(self) -> Session:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        client = self.client(encrypting=False)
+        try:
+            session = await self.resume(client)
+            if session is None:
+                client.access_token = client.device_id = ""
+                new = checked(await client.login(self._settings.password, device_name="jobdoctor"))
+                known = self.stored() or Session()
+                session = replace(known, user=new.user_id, device=new.device_id, token=new.access_token)
+        finally:
+            await client.close()
+        if session != self.stored():
+            self._save(session)
+        return session
+
+    def _is_configured(self, user: str) -> bool:
+        return (self._settings.user or "").lower() in (user, user[1:].partition(":")[0])
+
+    def _save(self, session: Session) -> None:
+        draft = self._file.with_suffix(".new")
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+            file.write(msgspec.json.encode(session))
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self._file)

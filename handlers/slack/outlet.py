@@ -1,0 +1,89 @@
+"""Sends replies to Slack, each to no more readers than it is meant for."""
+
+import asyncio
+import logging
+from typing import Any
+
+from bot.desk.channels import Person, Place, Profile, Reply, TryLater, Undeliverable, Upload
+from bot.desk.store import DAY, Store
+from bot.model import Detail
+from handlers.slack.api import Api
+from handlers.slack.markup import Json, messages
+
+log = logging.getLogger(__name__)
+
+_PROFILE_SECONDS = 2
+
+
+class Outlet:
+    def __init__(self, api: Api, store: Store, detail: Detail) -> None:
+        self.detail = detail
+        self._api, self._store = api, store
+        self._last_known: dict[str, Profile] = {}
+
+    async def send(self, person: Person, place: Place | None, reply: Reply) -> None:
+        pages = messages(reply)
+        # Slack cannot tell a repeat, so a retry goes on after the last page that arrived.
+        progress = f"slack:sent:{person.user}:{reply.key}"
+        sent = await self._store.get(progress, int) or 0 if len(pages) > 1 else 0
+        for number, page in enumerate(pages[sent:], sent + 1):
+            await self._post(person, place, page, reply.private)
+            if number < len(pages):
+                await self._store.put(progress, number, 7 * DAY)
+
+    async def profile(self, person: Person) -> Profile:
+        """Never fails: without a profile, a person is still answered from what they pasted."""
+        try:
+            async with asyncio.timeout(_PROFILE_SECONDS):
+                user = (await self._api.call("users.info", user=person.user, include_locale="true")).get("user") or {}
+                self._last_known[person.user] = _profile(user, (await self._api.identity()).data)
+        except Undeliverable:
+            self._last_known.pop(person.user, None)
+        except (TryLater, TimeoutError) as error:
+            log.warning("No Slack profile for %s: %s", person.user, str(error) or "Slack is slow")
+        return self._last_known.get(person.user, Profile())
+
+    async def download(self, upload: Upload) -> bytes:
+        return await self._api.download(upload)
+
+    async def _post(self, person: Person, place: Place | None, page: Json, private: bool) -> None:
+        if place:
+            try:
+                return await self._post_at(person, place, page, private)
+            except Undeliverable as error:
+                if not person.user:
+                    raise
+                log.info("Writing to %s directly, not in %s: %s", person.user, place.room, error)
+        await self._api.call("chat.postMessage", channel=person.user, **page)
+        return None
+
+    async def _post_at(self, person: Person, place: Place, page: Json, private: bool) -> None:
+        ephemeral = not place.direct and (private or "ephemeral" in place.details)
+        # An ephemeral message does not show in a thread that has no replies yet.
+        thread = place.details.get("open_thread") if ephemeral else place.thread
+        page = page | ({"thread_ts": thread} if thread else {})
+        # A response URL also reaches conversations that the bot is not in.
+        if (url := place.details.get("response_url")) and not place.direct and not thread:
+            audience = {"response_type": "ephemeral" if ephemeral else "in_channel", "replace_original": False}
+            try:
+                return await self._api.respond(url, page | audience)
+            except Undeliverable as error:
+                log.info("%s", error)
+                if ephemeral:
+                    raise  # It is late, and a direct message will wait for its reader.
+        if ephemeral:
+            await self._api.call("chat.postEphemeral", channel=place.room, user=person.user, **page)
+        else:
+            await self._api.call("chat.postMessage", channel=place.room, **page)
+        return None
+
+
+def _profile(user: Json, bot: Any) -> Profile:
+    """Another organisation's workspace, met in a shared channel, could give its users any address."""
+    organisation = (user.get("enterprise_user") or {}).get("enterprise_id")
+    ours = user.get("team_id") in (None, bot.get("team_id")) or (
+        organisation and organisation == bot.get("enterprise_id")
+    )
+    doubtful = any(map(user.get, ("is_stranger", "is_bot", "deleted"))) or user.get("is_email_confirmed") is False
+    address = (user.get("profile") or {}).get("email") if ours and not doubtful else None
+    return Profile(address, (user.get("locale") or "").partition("-")[0].lower() or None)

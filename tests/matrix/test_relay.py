@@ -1,0 +1,26 @@
+import pytest
+
+from bot.desk.channels import Person, Reply, TryLater, Undeliverable
+from handlers.matrix import relay
+from tests.service import RecordingChat, in_background, running_desk
+
+PARCEL = (Person("matrix", "@alice:example.org"), None, Reply("key", (), "en"))
+
+
+async def test_a_send_and_its_outcome_cross_between_processes(tmp_path):
+    chat = RecordingChat()
+    chat.failures = [TryLater("slow down", 7), Undeliverable("no such user")]
+    async with running_desk(tmp_path) as desk, in_background(relay.take_over(desk.store, chat.send)):
+        with pytest.raises(TryLater) as refusal:
+            await relay.hand_over(desk.store, *PARCEL)
+        with pytest.raises(Undeliverable, match="no such user"):
+            await relay.hand_over(desk.store, *PARCEL)
+        await relay.hand_over(desk.store, *PARCEL)
+    assert (refusal.value.after, chat.sent) == (7, [PARCEL])
+
+
+async def test_with_no_holder_a_send_is_put_off(tmp_path, monkeypatch):
+    monkeypatch.setattr(relay, "_PICKUP_SECONDS", 0)
+    async with running_desk(tmp_path) as desk:
+        with pytest.raises(TryLater, match="no process"):
+            await relay.hand_over(desk.store, *PARCEL)
