@@ -1,0 +1,41 @@
+"""Runs LoadLeveler's readers over each document, the strictest formats first."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from bot.model import Document, Job, Machine
+from bot.schedulers.contract import Reading
+from bot.schedulers.loadleveler.identity import job_named, short
+from bot.schedulers.loadleveler.listings import take_listings
+from bot.schedulers.loadleveler.machines import Pool, placed, take_pool
+from bot.schedulers.loadleveler.mails import take_mails
+from bot.schedulers.loadleveler.records import take_records
+from bot.schedulers.loadleveler.submission import take_command_file, take_replies
+from bot.schedulers.process_trees import take_escape, with_escape
+from bot.schedulers.sheet import Sheet
+
+
+def read(documents: Sequence[Document]) -> Reading:
+    sheets = [Sheet(document) for document in documents]
+    jobs: list[Job] = []
+    pool = Pool()
+    escape = take_escape(sheets, "LoadL_starter")
+    for sheet in sheets:
+        pool = max(pool, take_pool(sheet), key=lambda found: len(found.nodes))
+        for take in (take_command_file, take_replies, take_listings, take_mails, take_records):
+            jobs += take(sheet)
+    jobs = _under_full_names(jobs)
+    requirements = {job.id: job.sources["requirements"] for job in jobs if "requirements" in job.sources}
+    jobs = [placed(job, pool, requirements.get(job.id) or requirements.get(None, "")) for job in jobs]
+    machines = tuple(Machine(node.name, in_service=node.in_service) for node in pool.nodes)
+    return Reading(tuple(with_escape(jobs, escape)), tuple(sheet.rest() for sheet in sheets), machines)
+
+
+def _under_full_names(jobs: list[Job]) -> list[Job]:
+    """Each step gets the longest id that it was printed with, and stands in for a mere mention of its job."""
+    fullest = {short(job_id): job_id for job_id in sorted((job.id for job in jobs if job.id), key=len)}
+    with_steps = {short(job.array) for job in jobs if job.array}
+    kept = [job for job in jobs if job.state or not job.id or short(job.id) not in with_steps]
+    names = [job_named(job.id and fullest[short(job.id)], job.origin) for job in kept]
+    return [replace(job, id=name.id, array=name.array) for job, name in zip(kept, names, strict=True)]

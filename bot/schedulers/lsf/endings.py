@@ -1,0 +1,57 @@
+"""The verdict on a finished LSF job, which reads the same in a report and in `bjobs -l`."""
+
+from msgspec.structs import replace
+
+from bot.model import Job, Reason
+from bot.schedulers.lsf.phrases import TERMINATIONS
+from bot.schedulers.sheet import Sheet
+from bot.schedulers.wordings import Meaning, phrase
+
+_TERMINATION = phrase(r"\bTERM_([A-Z_]{2,30}+): (?:[a-zA-Z][^.;\n]{0,120}+(?:\n[a-zA-Z][^.;\n]{0,80}+(?=\.))?\.?)")
+_STATUS = phrase(r"Exited with exit code (\d{1,3})\b\.?")
+_SIGNAL = phrase(r"Exited (?:by|with) (?:LSF )?signal(?: termination:)? (\d{1,2})\b\.?")
+_DONE = phrase(r"^Successfully completed\.|Done successfully\.|Completed <done>")
+# LSF warns a job of its run limit with SIGUSR2, which ends most programs.
+_RUN_LIMIT_STATUS = 140
+
+
+def take_ending(sheet: Sheet, job: Job) -> Job:
+    """The job unchanged if there is no verdict."""
+    terminations, statuses, signals, done = (sheet.take(pattern) for pattern in (_TERMINATION, _STATUS, _SIGNAL, _DONE))
+    if not (terminations or statuses or signals):
+        return replace(job, state="ended", exit_status=0, reasons=()) if done else job
+    status, signal = (int(found[-1][1]) if found else None for found in (statuses, signals))
+    reasons: tuple[Reason, ...] = ()
+    for termination in terminations[-1:]:
+        # Which signal it was tells more than that it came from outside.
+        told_by_signal = termination[1] == "EXTERNAL_SIGNAL" and (signal or (status or 0) > 128)
+        if termination[1] in TERMINATIONS and not told_by_signal:
+            reasons = TERMINATIONS[termination[1]].reasons(termination[0])
+    if status == _RUN_LIMIT_STATUS and not terminations:
+        reasons = Meaning("time.limit-exceeded", "likely").reasons(statuses[-1][0])
+    removed = bool(reasons) and reasons[0].cause in ("exit.cancelled", "wait.dependency")
+    return replace(job, state="removed" if removed else "ended", exit_status=status, signal=signal, reasons=reasons)
+
+
+def in_state(job: Job, state: str) -> Job:
+    """What a bare state, such as `EXIT`, tells."""
+    match state:
+        case "DONE":
+            return replace(job, state="ended", exit_status=0)
+        case "EXIT":
+            rivals = ("memory.limit-exceeded", "time.limit-exceeded")
+            return replace(
+                job, state="ended", reasons=Meaning("exit.program-error", "possible", None, rivals).reasons("")
+            )
+        case "PEND" | "WAIT" | "PROV":
+            return replace(job, state="waiting")
+        case "PSUSP":
+            return replace(job, state="held", reasons=Meaning("wait.held-by-person", "likely").reasons(state))
+        case "RUN":
+            return replace(job, state="running")
+        case "USUSP" | "SSUSP":
+            return replace(job, state="suspended")
+        case "UNKWN" | "ZOMBI":
+            reasons = Meaning("node.failure", "likely").reasons(state)
+            return replace(job, state="running" if state == "UNKWN" else "ended", reasons=reasons)
+    return job

@@ -1,0 +1,60 @@
+"""Job scripts, and what `bsub` answers."""
+
+import re
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from bot.model import Job, Origin, Resources
+from bot.schedulers.directives import directives
+from bot.schedulers.lsf.identity import ID, job_named
+from bot.schedulers.lsf.phrases import REFUSALS
+from bot.schedulers.sheet import Sheet, loosely
+from bot.schedulers.units import size
+
+_COMMENT = re.compile(r"^[ \t]*+#.*", re.MULTILINE)
+_RECEIPT = loosely(rf"Job <({ID})> is submitted to (?:default )?queue <[^>]{{1,80}}>\.?")
+_REFUSAL = loosely(r"^.{0,300}?(?:(?<=\.)\n)?Job not submitted\.")
+_LIMIT = re.compile(r"(?:([0-9]{1,6}):)?([0-9]{1,9})(?:/\S+)?")
+
+
+def job_of_script(text: str) -> Job | None:
+    found = [directive for directive in directives(text, "#BSUB") if not directive.late]
+    if not found:
+        return None
+    pairs = [pair for directive in found for pair in pairwise(directive.words)]
+    options = dict(pairs)
+    slots = re.match(r"[0-9]{1,9}", options.get("-n", ""))
+    cpus = int(slots[0]) if slots else None
+    reserved = re.search(r"rusage\[[^\]]{0,200}?\bmem=([\d.]+[A-Za-z]*)", " ".join(v for k, v in pairs if k == "-R"))
+    # The site decides the unit of a bare -M, and whether memory counts for each slot: such figures stay unknown.
+    limit = options.get("-M", "")
+    memory = (size(limit) if limit[-1:].isalpha() else None) or (size(reserved[1], "M") if reserved else None)
+    requested = Resources(
+        memory=memory if (cpus or 1) == 1 else None,
+        cpus=cpus,
+        time=_minutes(options.get("-W", "")),
+        cpu_time=_minutes(options.get("-c", "")),
+    )
+    return Job(origin=Origin.SCRIPT, name=options.get("-J"), queue=options.get("-q"), requested=requested)
+
+
+def take_script(sheet: Sheet) -> list[Job]:
+    job = job_of_script(sheet.text)
+    if job is None:
+        return []
+    sheet.take(_COMMENT)
+    is_file = sheet.name and not sheet.name.endswith((".txt", ".eml", ".out"))
+    return [replace(job, submit_file=sheet.name if is_file else None)]
+
+
+def take_replies(sheet: Sheet) -> list[Job]:
+    jobs = [job_named(receipt[1], Origin.SCRIPT) for receipt in sheet.take(_RECEIPT)]
+    refusals = sheet.take(_REFUSAL)[-1:] if "submitted." in sheet.text else []
+    return jobs + [Job(state="rejected", reasons=REFUSALS.first(refusal[0])) for refusal in refusals]
+
+
+def _minutes(text: str) -> int | None:
+    """Seconds, from `[HOURS:]MINUTES`."""
+    found = _LIMIT.fullmatch(text)
+    return (int(found[1] or 0) * 60 + int(found[2])) * 60 if found else None

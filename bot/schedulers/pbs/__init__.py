@@ -1,0 +1,1 @@
+"""Torque, OpenPBS and PBS Professional."""

@@ -1,0 +1,61 @@
+"""Why a queued or held PBS job does not start."""
+
+import re
+from collections.abc import Mapping
+
+from bot.model import Reason
+from bot.schedulers.pbs.identity import ID
+from bot.schedulers.pbs.phrases import COMMENTS
+from bot.schedulers.pbs.resources import amount
+from bot.schedulers.sheet import one_line
+from bot.schedulers.wordings import Meaning, phrase
+
+_SHORTAGE = phrase(r"Insufficient amount of (?:queue |server )?resource:? (\w+) \(R: (\w+?) A: (\w+?) T: (\w+)\)")
+_TOPICS = {"ncpus": "cpus", "mem": "memory", "ngpus": "gpus", "nodect": "nodes"}
+_DEPENDENCY = re.compile(rf"\bafter\w*:({ID})")
+_PERSON = "wait.held-by-person"
+
+
+def wait_reasons(attributes: Mapping[str, str]) -> tuple[Reason, ...]:
+    state, comment = attributes.get("job_state"), attributes.get("comment", "")
+    if state == "W":
+        staging = ("file.input-missing",) if "stagein" in attributes else ()
+        sure = "Execution_Time" in attributes and not staging
+        return Meaning("wait.start-time", "certain" if sure else "likely", rivals=staging).reasons("job_state = W")
+    if state == "H":
+        # The comment may be left over from before the hold.
+        return (COMMENTS.first(comment) if "held" in comment else ()) or _hold(attributes)
+    return _shortage(comment) or COMMENTS.first(comment)
+
+
+def _shortage(comment: str) -> tuple[Reason, ...]:
+    """R is what the job asks for, A what is free and T what there is."""
+    found = _SHORTAGE.search(comment)
+    if not found:
+        return ()
+    topic, asked, total = _TOPICS.get(found[1]), amount(found[2]) or 0, amount(found[4]) or 0
+    never = "CanNeverRun" in comment.replace(" ", "")
+    if never or asked > total:
+        # Without "never", the figures may be those of only the last node that was tried.
+        meaning = Meaning(
+            "wait.unmatchable", "certain" if never else "likely", topic, () if never else ("wait.resources-busy",)
+        )
+        return meaning.reasons(comment, **({f"{topic}_new": total} if topic and 0 < total < asked else {}))
+    if "lic" in found[1]:
+        return Meaning("env.licence", "likely", "busy", ("wait.resources-busy",)).reasons(comment)
+    return Meaning("wait.resources-busy").reasons(comment)
+
+
+def _hold(attributes: Mapping[str, str]) -> tuple[Reason, ...]:
+    types, depend = attributes.get("Hold_Types", ""), attributes.get("depend", "")
+    line = f"Hold_Types = {types}"
+    if "u" in types or "o" in types:
+        return Meaning(_PERSON, "likely", "staff" if "o" in types else "owner").reasons(line)
+    if earlier := _DEPENDENCY.search(depend):
+        # PBS puts the system hold there itself.
+        return Meaning("wait.dependency", "likely").reasons(one_line(f"depend = {depend}")[:300], dependency=earlier[1])
+    if "p" in types:
+        return Meaning("auth.credential", "likely").reasons(line)
+    if "s" in types:
+        return Meaning(_PERSON, "possible", "staff", ("wait.dependency", "node.failure")).reasons(line)
+    return Meaning(_PERSON, "possible", rivals=("wait.dependency",)).reasons("job_state = H")
