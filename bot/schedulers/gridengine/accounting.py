@@ -49,10 +49,10 @@ def take_accounting(sheet: Sheet, zone: tzinfo | None = None) -> list[Record]:
 
 
 def _after(earlier: Record, later: Record) -> Record:
-    if earlier.job.state == later.job.state == "ended" and earlier.job.failed and not later.job.failed:
-        # A parallel job has a record for each host. A new attempt starts after the old one has ended.
-        if (later.job.started_at or 0) < (earlier.job.changed_at or 0):
-            return earlier
+    # A parallel job has a record for each host. A new attempt starts only after the old one has ended.
+    overlapping = (later.job.started_at or 0) < (earlier.job.changed_at or 0)
+    if overlapping and earlier.job.failed and later.job.succeeded:
+        return earlier
     return replace(later, job=replace(later.job, runs=(earlier.job.runs + later.job.runs)[-20:]))
 
 

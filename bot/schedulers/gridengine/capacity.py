@@ -17,14 +17,15 @@ _HOST = re.compile(
 )
 _INSTANCE = re.compile(
     r"^[ \t]*+(?P<queue>[\w.-]{1,60}+)(?:@[\w.-]{0,99}+)?[ \t]++[BIPCN]{1,5}+[ \t]++(?:\d{1,6}/)?(?P<used>\d{1,6})/(?P<slots>\d{1,6}+)"
-    r"(?:[ \t]++(?:[\d.]++|-NA-)[ \t]++\S++)?(?:[ \t]*+\n?[ \t]*+(?P<states>[aAcCdDEosSuP]{1,6}+))?[ \t]*+$",
+    r"(?:\s{1,30}+(?:[\d.]++|-NA-)\s{1,30}+[a-z-]\S*+)?(?:[ \t]*+\n?[ \t]*+(?P<states>[aAcCdDEosSuP]{1,6}+))?[ \t]*+$",
     re.MULTILINE,
 )
 _QUEUE_CONFIGURATION = re.compile(
     r"^qname[ \t]++(\S++)\s++hostlist[ \t].*+(?:\n(?!qname)(?:[a-z_]++[ \t]|[ \t]).*+)++", re.M
 )
 _CHATTER = re.compile(
-    r"^[ \t]*+(?:(?:HOSTNAME\s++ARCH|queuename\s++qtype|resource quota rule)\b.*+|-{40,}+|[\w.-]++/\w++ ++\w++=[\w.]++/[\w.]++ .*+"
+    r"^[ \t]*+(?:(?:HOSTNAME\s++ARCH|queuename\s++qtype|resource quota rule)\b.*+(?:\n[ \t]*+(?:(?:arch|states|MEM\w++|SWAP\w++|N?LOAD)[ ]*+)++)?"
+    r"|-{40,}+|[\w.-]++/\w++ ++\w++=[\w.]++/[\w.]++ .*+"
     r"|[ghq][lcfLF]:\w++=.*+)$",
     re.MULTILINE,
 )

@@ -10,7 +10,7 @@ from bot.model import Facts, Job, Origin, Remark
 from bot.schedulers.contract import Lookup
 from bot.schedulers.gridengine.capacity import Capacity
 from bot.schedulers.gridengine.jobs import job_from
-from bot.schedulers.gridengine.lookups import by_number, latest_of, waiting_task
+from bot.schedulers.gridengine.lookups import by_number, latest_of, stuck_predecessors, waiting_task
 from bot.schedulers.gridengine.notation import split_id
 from bot.schedulers.gridengine.records import Record, joined
 from bot.schedulers.gridengine.session import Session
@@ -42,6 +42,7 @@ class Cell:
             records = (
                 latest_of(session, lookup.owner, min(_RECENT_DAYS, self._limits.history_days)) if lookup.owner else []
             )
+        records += stuck_predecessors(session, records)
         records = [record for record in records if lookup.owner in (None, record.job.owner)]
         records += [task for number, name in wanted if name for task in waiting_task(records, number, name)]
         capacity = _capacity(session, records)
@@ -112,7 +113,7 @@ def _asked_and_siblings(jobs: list[Job], job_ids: tuple[str, ...]) -> tuple[list
     asked: list[Job] = []
     siblings: list[Job] = []
     for job in jobs:
-        (asked if not job_ids or any(map(job.is_meant_by, job_ids)) else siblings).append(job)
+        (asked if not job_ids or job.parent or any(map(job.is_meant_by, job_ids)) else siblings).append(job)
     return asked, siblings
 
 

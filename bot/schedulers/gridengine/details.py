@@ -14,10 +14,12 @@ from bot.schedulers.gridengine.passages import end_of_error, sections
 from bot.schedulers.gridengine.records import Record
 from bot.schedulers.gridengine.scheduling import MESSAGE
 from bot.schedulers.sheet import Sheet, loosely, one_line
+from knowledge.schema import State
 
 _HEAD = re.compile(r"(?:^[ \t]*+={30,}+\s{1,9}+)?^[ \t]*+job_number:\s{1,40}+(\d{1,10})", re.MULTILINE)
 _FIELD = re.compile(
-    r"^[ \t]*+(?P<key>[a-z]++(?:[_-][a-z]++)++(?: tasks| \(req\))?|(?:hard|soft) resource_list|parallel environment"
+    r"^[ \t]*+(?P<key>sge_o_\w++|\w{1,40}_(?:list|file|time|name|args|type|options|state|cmd|req\.)(?: \(req\))?"
+    r"|[a-z]++(?:_[a-z]++)++(?=[ \t]*+\d*+:[ ]{2})|job-array tasks|(?:hard|soft) resource_list|parallel environment"
     r"|owner|uid|gid|group|groups|account|cwd|merge|notify|jobshare|binding|project|department|priority|reserve|restart"
     r"|version|context|usage|jclass|mbind|maximum concurrency|scheduling info)[ \t]*+(?P<task>\d{1,10})?:"
     r"(?:[ \t]*+\n(?=[^\s:]++$|[^\s]*=|/|NONE:))?(?P<value>.*+(?:(?<=,)[ ]?\n[ \t]*+\w++=.*+)*+)",
@@ -44,7 +46,10 @@ def _take_verification(sheet: Sheet) -> list[Record]:
     messages = defaultdict(list)
     for found in sheet.take(_ABOUT_A_JOB):
         messages[found[1]].append(one_line(found[2]))
-    sheet.take(_VERIFICATION)
+    verdicts = sheet.take(_VERIFICATION)
+    if verdicts and not messages:
+        state: State | None = None if "already" in verdicts[-1][0] else "waiting"
+        return [Record(replace(job_named(None, None, Origin.SCRIPT), state=state))]
     return [
         Record(replace(job_named(job, None, Origin.MAIL), state="waiting"), scheduling=tuple(lines[:_MOST_MESSAGES]))
         for job, lines in messages.items()
@@ -106,7 +111,8 @@ def _described(job_number: str | None, fields: dict[str, str], zone: tzinfo | No
     return Record(
         replace(
             job,
-            state=job.state if job_number or not fields or "scheduling info" in fields else None,
+            # A running job's usage stands just above the messages; without them, its absence proves nothing.
+            state=job.state if not fields or fields.keys() & {"scheduling info", "jid_predecessor_list"} else None,
             stdout_path=stdout,
             stderr_path=stdout if fields.get("merge", "").lower() in ("y", "true") else stderr,
         ),
@@ -132,6 +138,7 @@ def _task(whole: Record, task: str | None, fields: dict[str, str], zone: tzinfo 
         whole.job,
         id=job_named(whole.job.array, task, Origin.LISTING).id,
         task=task,
+        host=given(fields.get("exec_host_list", "").partition(":")[0]),
         state="held" if "error" in fields else state_of(letters) if letters else "running",
         started_at=moment(fields.get("start_time"), zone),
         changed_at=moment(fields.get("error", "").partition(" [")[0], zone),

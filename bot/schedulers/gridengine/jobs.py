@@ -17,7 +17,8 @@ _USUAL_ERRORS = ("file.output-unwritable", "file.workdir-missing", "env.bad-inte
 def job_from(record: Record, capacity: Capacity) -> Job:
     job = replace(record.job, requested=totals(record))
     if job.state in ("waiting", "held"):
-        in_error = "E" in (record.letters or "") or record.error or "error" in obstacles(record.scheduling)
+        # The message is about the whole array, even if only one task is in error.
+        in_error = record.error or (not record.letters and "error" in obstacles(record.scheduling))
         return _in_error(record, job) if job.state == "held" or in_error else waiting(record, job, capacity)
     if job.state in ("ended", "removed"):
         job = ended(record, job)

@@ -39,7 +39,9 @@ def ended(record: Record, job: Job) -> Job:
         return _stopped(job, *_soft_limit(record, job, line))
     if signal == _USR1 and (_reached(record, job, "s_rt") or (job.signal and not limit(record, "s_rt"))):
         return _stopped(job, _reason(record, "s_rt", line, "likely"))
-    if job.signal in (_KILL, _USR2) and not any(_reached(record, job, name) for name in ("h_rt", "h_cpu", "h_vmem")):
+    if signal == _KILL and _reached(record, job, "h_cpu"):
+        return _stopped(job, _reason(record, "h_cpu", line, "likely"))
+    if job.signal in (_KILL, _USR2) and not any(_reached(record, job, name) for name in ("h_rt", "h_vmem")):
         # Sun's versions report a limit this way too, and all report `qdel` so.
         timed = (_reason(record, "h_rt", line, "possible"),) if _is_round(job.used.time) else ()
         return replace(job, reasons=(*timed, Reason("exit.cancelled", "", "possible")))
@@ -74,7 +76,8 @@ def _soft_limit(record: Record, job: Job, line: str) -> list[Reason]:
 def _reached(record: Record, job: Job, name: str, share: float = 0.95) -> bool:
     used = {"rt": job.used.time, "cpu": job.used.cpu_time, "vmem": job.used.virtual_memory}[name[2:]]
     allowed = limit(record, name)
-    return bool(used and allowed and used >= share * allowed)
+    # Times are cut to whole seconds.
+    return bool(used and allowed and used + 1 >= share * allowed)
 
 
 def _is_round(run_time: int | None) -> bool:

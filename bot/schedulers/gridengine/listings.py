@@ -19,7 +19,7 @@ _ROW = loosely(
     rf"|\S{{1,60}}+ \S{{1,60}}+ (?P<ext_letters>{_LETTERS})[ ][^\n]*+)".replace(r"[ \t]", r"[\x20\t]")
 )
 _CHATTER = re.compile(
-    r"^[ \t]*+(?:job-ID\s++prior\b.*+(?:\n.{0,80}ja-task-ID.*+)?|-{40,}+|#{40,}+|(?:- (?:PENDING|FINISHED|ERROR) JOBS ?)++)[ \t]*+$"
+    r"^[ \t]*+(?:job-ID\s++prior\b.*+(?:\n.{0,80}ja-task-ID.*+)?|-{40,}+|#{40,}+|(?:[ -]*+(?:PENDING|FINISHED|ERROR)\s++JOBS)++[ -]*+)[ \t]*+$"
     r"|^[ \t]++(?:Full jobname|Master Queue|(?:Hard|Soft) (?:Resources|requested queues)|(?:Requested|Granted) PE|Binding"
     r"|Predecessor Jobs(?: \(request\))?):.*+",
     re.MULTILINE,

@@ -10,6 +10,7 @@ from bot.schedulers.gridengine.records import Record, joined
 from bot.schedulers.gridengine.session import Session
 
 _LATEST_JOBS = 5
+_MOST_PREDECESSORS = 20
 
 
 def latest_of(session: Session, owner: str, days: int) -> list[Record]:
@@ -78,6 +79,18 @@ def _finished(record: Record, shared: list[Record], in_doubt: bool) -> Record:
         array = shared[0].job
         job = replace(job, workdir=array.workdir, submit_file=array.submit_file, stderr_path=array.stderr_path)
     return replace(record, job=job)
+
+
+def stuck_predecessors(session: Session, records: list[Record]) -> list[Record]:
+    """A job reads the same whether the one that it waits for is running or in the error state."""
+    asked = {record.job.array for record in records}
+    successors = {number: record.job.id for record in records for number in record.predecessors if number not in asked}
+    earlier = session.details(list(successors)[:_MOST_PREDECESSORS]) if successors else []
+    return [
+        replace(record, job=replace(record.job, parent=successors[record.job.array or ""]))
+        for record in earlier
+        if record.error
+    ]
 
 
 def waiting_task(records: list[Record], number: str, task: str) -> list[Record]:

@@ -57,16 +57,18 @@ def read(documents: Sequence[Document]) -> Reading:
 
 
 def _meant(records: list[Record], named: set[str]) -> list[Record]:
-    """Beside a job shown in detail, the rest of a listing is background, and so are the jobs that it waits for."""
+    """Rows are background beside a job shown in detail, running ones beside stuck ones, and so are predecessors."""
     detailed = {record.job.array for record in records if not record.only_listed and record.job.id}
     successors = {
         earlier: record.job.id for record in records if not record.only_listed for earlier in record.predecessors
     }
+    stuck = any(record.job.state in ("waiting", "held") for record in records)
     meant = []
     for record in records:
         number = record.job.array
+        outshone = bool(detailed) or (stuck and record.job.state == "running")
         if number in successors and number not in named:
             meant.append(replace(record, job=replace(record.job, parent=successors[number])))
-        elif not detailed or not record.only_listed or number in detailed or number in named:
+        elif not (record.only_listed and outshone) or number in detailed or number in named:
             meant.append(record)
     return meant

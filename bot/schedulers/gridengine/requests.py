@@ -18,7 +18,8 @@ _MENTION = re.compile(r"\b([hs]_(?:vmem|rt|cpu)) ?= ?(\d[\d:.]{0,12}(?<![.:])[KM
 
 def from_options(words: list[str], job: Job) -> Record:
     """Options as in a script, on a command line, or in the `category` of `qacct`. The last of a kind wins."""
-    record, requests, hard = Record(job), {}, True
+    record, hard = Record(job), True
+    requests: dict[str, str] = {}
     for option, value, second in zip(words, [*words[1:], ""], [*words[2:], "", ""], strict=False):
         if option in ("-hard", "-soft"):
             hard = option == "-hard"

@@ -20,7 +20,7 @@ def cluster(timeout=60, **settings):
 @pytest.fixture(autouse=True)
 def patient(monkeypatch):
     monkeypatch.setenv("JOBDOCTOR_FETCH__TIMEOUT", "60")
-    monkeypatch.setenv("JOBDOCTOR_CLUSTERS", '[{"scheduler": "gridengine"}]')
+    monkeypatch.setenv("JOBDOCTOR_CLUSTERS", '[{scheduler = "gridengine"}]')
 
 
 def answer(*arguments, **options):
