@@ -1,0 +1,1 @@
+"""Slurm: its formats, and its commands."""

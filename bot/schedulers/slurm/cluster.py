@@ -1,0 +1,189 @@
+"""A Slurm cluster: the controller knows the present, and accounting the past."""
+
+import re
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from bot.model import Facts, Job, Origin, Remark
+from bot.schedulers.commands import CommandError
+from bot.schedulers.contract import Lookup
+from bot.schedulers.slurm.jobs import job_from
+from bot.schedulers.slurm.outputs import with_output
+from bot.schedulers.slurm.placing import Inventory
+from bot.schedulers.slurm.queries import Queries
+from bot.schedulers.slurm.records import Piece, Record, joined
+from bot.schedulers.slurm.surroundings import inventory_for
+from bot.schedulers.slurm.values import FAILURES, FINAL, base_of, covers, moment
+from bot.settings import ClusterSettings, FetchSettings
+
+_ID = re.compile(r"([1-9][0-9]{0,9})(?:_[0-9]{1,9}|\+[0-9]{1,3})?(?:\.(?:batch|extern|[0-9]{1,6}))?")
+_LARGEST_ID = 2**31 - 1
+_LATEST = 5
+_LAG_PAUSE = 0.7
+_LAG_SECONDS = 30
+
+Rows = list[Piece] | None
+"""None if the command failed."""
+
+
+class SlurmCluster:
+    def __init__(self, settings: ClusterSettings, limits: FetchSettings) -> None:
+        self.settings = settings
+        self._limits = limits
+        self._name = settings.name or settings.pool
+
+    def accepts(self, job_id: str) -> bool:
+        found = _ID.fullmatch(job_id)
+        return found is not None and int(found[1]) <= _LARGEST_ID
+
+    def fetch(self, lookup: Lookup) -> Facts:
+        if lookup.cluster and self._name and lookup.cluster not in (self._name, self.settings.pool):
+            return Facts()
+        queries = Queries(self.settings, self._limits.timeout)
+        if lookup.job_ids:
+            return self._fetch_ids(queries, lookup)
+        since = int(time.time()) - self._limits.history_days * 86400
+        jobs, gaps = self._troubled(queries, since, f"--user={lookup.owner}")
+        own = sorted((job for job in jobs if job.owner == lookup.owner), key=lambda job: -(job.changed_at or 0))
+        latest = tuple(dict.fromkeys(filter(None, (job.array or job.id for job in own))))[:_LATEST]
+        if not latest:
+            return Facts("slurm", gaps=gaps)
+        if gaps:
+            return Facts("slurm", tuple(job for job in own if (job.array or job.id) in latest), gaps=gaps)
+        facts = self._fetch_ids(queries, replace(lookup, job_ids=latest))
+        fine = tuple(job for job in facts.jobs if job.succeeded or job.state == "running")
+        return replace(facts, jobs=tuple(job for job in facts.jobs if _in_trouble(job)), others=fine, unknown_ids=())
+
+    def troubled_since(self, since: int, long_wait: int) -> Facts:
+        now = int(time.time())
+        # A row can reach accounting some seconds after the job's end; the controller still has those jobs.
+        jobs, gaps = self._troubled(Queries(self.settings, self._limits.timeout), since, None)
+
+        def is_news(job: Job) -> bool:
+            if job.state == "waiting":
+                return since < (job.submitted_at or 0) + long_wait <= now
+            return (job.changed_at or 0) >= since
+
+        news = sorted(filter(is_news, jobs), key=lambda job: job.changed_at or 0)
+        return Facts("slurm", tuple(news[-self._limits.max_jobs :]), gaps=gaps)
+
+    def _troubled(self, queries: Queries, since: int, user: str | None) -> tuple[list[Job], tuple[Remark, ...]]:
+        window = (f"--starttime=now-{max(int(time.time()) - since, 0) + 1}", "--endtime=now")
+        failed = f"--state={','.join(FAILURES)}"
+        live, booked = _both(
+            lambda: queries.queue("--states=all", *filter(None, [user])),
+            lambda: queries.accounting("--allocations", user or "--allusers", failed, *window),
+        )
+        jobs = (job_from(record, Inventory())[0] for record in joined([*(booked or ()), *(live or ())]))
+        return [self._stamped(job) for job in jobs if job.owner and _in_trouble(job)], self._gaps(live, booked)
+
+    def _fetch_ids(self, queries: Queries, lookup: Lookup) -> Facts:
+        live, booked = _rows_about(queries, sorted({base_of(job_id) for job_id in lookup.job_ids}))
+        gaps = self._gaps(live, booked)
+        records = [
+            record
+            for record in joined([*(booked or ()), *(live or ())])
+            if record.state and record.get("user") and lookup.owner in (None, record.get("user"))
+        ]
+        if lookup.cluster and not self._name and any(r.get("cluster") not in (None, lookup.cluster) for r in records):
+            return Facts(gaps=(Remark("gap.other_cluster", {"cluster": lookup.cluster}),))
+        meant = {job_id: _meant_by(job_id, records) for job_id in lookup.job_ids}
+        asked = {record.id: record for found in meant.values() for record in found}
+        kept = sorted(asked.values(), key=lambda record: record.state == "COMPLETED")[: self._limits.max_jobs]
+        siblings = [record for record in records if record.id not in asked][: self._limits.max_jobs]
+        if len(kept) < len(asked):
+            gaps += (Remark("gap.some_jobs", {"count": len(kept)}),)
+        if _lagging(live, booked):
+            gaps += (Remark("slurm.accounting_late"),)
+        inventory = inventory_for(kept, queries) if live is not None else Inventory()
+        if self.settings.prefix:
+            results = [job_from(record, inventory) for record in kept]
+        else:
+            results = with_output(kept, inventory, self._limits.timeout)
+        return Facts(
+            "slurm",
+            jobs=tuple(self._stamped(job) for job, _ in results),
+            others=tuple(self._stamped(job_from(record, Inventory())[0]) for record in siblings),
+            machines=inventory.machines(),
+            unknown_ids=() if live is None or booked is None else tuple(i for i, found in meant.items() if not found),
+            gaps=(*gaps, *[note for _, note in results if note][:1]),
+        )
+
+    def _stamped(self, job: Job) -> Job:
+        return replace(
+            job,
+            origin=Origin.FETCHED,
+            cluster=self._name,
+            addressed=self.settings.pool is not None and self._name == self.settings.pool,
+            domain=self.settings.domain,
+            observed_at=int(time.time()),
+        )
+
+    def _gaps(self, live: Rows, booked: Rows) -> tuple[Remark, ...]:
+        if live is None:
+            return (Remark("slurm.no_controller" if booked else "gap.no_reply", {"cluster": self._name}),)
+        return (Remark("gap.no_history"),) if booked is None else ()
+
+
+def _both(*questions: Callable[[], list[Piece]]) -> list[Rows]:
+    """Asked side by side, so that a frozen daemon does not use up the other's time."""
+
+    def answer(question: Callable[[], list[Piece]]) -> Rows:
+        try:
+            return question()
+        except CommandError:
+            return None
+
+    with ThreadPoolExecutor(len(questions)) as threads:
+        return list(threads.map(answer, questions))
+
+
+def _rows_about(queries: Queries, ids: Sequence[str]) -> tuple[Rows, Rows]:
+    jobs = f"--jobs={','.join(ids)}"
+
+    def accounting() -> list[Piece]:
+        return queries.accounting("--allusers", "--duplicates", jobs)
+
+    live, booked = _both(lambda: queries.queue("--states=all", jobs), accounting)
+    with suppress(CommandError):
+        while _lagging(live, booked) and queries.seconds_left > 2 * _LAG_PAUSE:
+            time.sleep(_LAG_PAUSE)
+            booked = accounting()
+    return live, booked
+
+
+def _lagging(live: Rows, booked: Rows) -> bool:
+    """Whether a job has just ended, and its use and its steps have yet to reach accounting."""
+    if live is None or booked is None:
+        return False
+    recorded = {row.id for row in booked if row.state in FINAL and not row.step and "stub" not in row.fields}
+    return any(
+        row.state in (*FINAL, "COMPLETING")
+        and row.id not in recorded
+        and "task_range" not in row.fields
+        and time.time() - (moment(row.fields.get("end")) or 0) < _LAG_SECONDS
+        for row in live
+    )
+
+
+def _meant_by(job_id: str, records: Sequence[Record]) -> list[Record]:
+    """An id can also be an array's, a task's raw one, or that of a task that still waits among others."""
+    job_id = job_id.partition(".")[0]
+    found = [record for record in records if job_id in (record.id, base_of(record.id or ""), record.get("raw"))]
+    array, _, task = job_id.partition("_")
+    if found or not task:
+        return found
+    waiting = (record for record in records if record.id == array and covers(record.get("task_range") or "", int(task)))
+    return [replace(record, id=job_id) for record in waiting]
+
+
+def _in_trouble(job: Job) -> bool:
+    return job.failed or job.state in ("held", "waiting")
+
+
+def connect(settings: ClusterSettings, limits: FetchSettings) -> SlurmCluster:
+    return SlurmCluster(settings, limits)

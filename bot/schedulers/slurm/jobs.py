@@ -1,0 +1,115 @@
+"""A record as scheduler-neutral facts."""
+
+import re
+from math import ceil
+
+from msgspec.structs import replace
+
+from bot.model import Job, Origin, Reason, Remark, Resources, Run
+from bot.schedulers.slurm import resources
+from bot.schedulers.slurm.endings import MEMORY, Ending, ending
+from bot.schedulers.slurm.placing import Inventory, placed
+from bot.schedulers.slurm.records import Record, Source
+from bot.schedulers.slurm.scripts import output_paths, script_path
+from bot.schedulers.slurm.values import FINAL, base_of, moment
+from bot.schedulers.slurm.waits import is_hold, wait_reasons
+from knowledge.schema import State
+
+_STATES: dict[str | None, State] = {
+    **dict.fromkeys(FINAL, "ended"),
+    **dict.fromkeys(("CANCELLED", "REVOKED"), "removed"),
+    **dict.fromkeys(("PENDING", "REQUEUED", "REQUEUE_FED"), "waiting"),
+    **dict.fromkeys(("RUNNING", "CONFIGURING", "RESIZING", "SIGNALING", "STAGE_OUT", "COMPLETING"), "running"),
+    **dict.fromkeys(("SUSPENDED", "STOPPED"), "suspended"),
+    **dict.fromkeys(("REQUEUE_HOLD", "SPECIAL_EXIT", "RESV_DEL_HOLD"), "held"),
+}
+_ORIGINS = {
+    Source.SCRIPT: Origin.SCRIPT,
+    Source.ACCOUNTING: Origin.LISTING,
+    Source.QUEUE: Origin.LISTING,
+    Source.DETAILS: Origin.RECORD,
+}
+_RERUN = ("node.preempted", "node.failure")
+
+
+def job_from(record: Record, inventory: Inventory) -> tuple[Job, Remark | None]:
+    """The job, and what the reader should know about how Slurm reports it."""
+    state, outcome = _outcome(record)
+    request = resources.requested(record)
+    stdout, stderr = output_paths(record)
+    started = record.state != "PENDING"
+    in_array = "task_range" in record.fields or "whole_array" in record.fields or not (record.id or "0").isdecimal()
+    host = record.get("nodelist") or ""
+    job = Job(
+        "slurm",
+        record.id,
+        _ORIGINS.get(record.lead.source, Origin.MAIL),
+        array=base_of(record.id) if record.id and in_array else None,
+        task=(record.id or "").partition("_")[2] or None,
+        cluster=record.get("cluster"),
+        owner=_whole(record.get("user")),
+        name=record.get("name"),
+        queue=_whole(record.get("partition")),
+        account=_whole(record.get("account")),
+        state=state,
+        exit_status=outcome.status,
+        signal=outcome.signal,
+        reasons=tuple(_per_node(reason, request) for reason in outcome.reasons),
+        # Of several nodes, none is to blame by default.
+        host=host if started and re.fullmatch(r"[\w.-]+", host) else None,
+        runs=record.runs or _interruptions(record, state),
+        requested=request,
+        used=resources.used(record, request),
+        workdir=_whole(record.get("workdir")),
+        submit_file=script_path(record),
+        stdout_path=stdout,
+        stderr_path=stderr,
+        submitted_at=moment(record.get("submit")),
+        started_at=moment(record.get("start")) if started else None,
+        changed_at=moment(record.get("end" if state in ("ended", "removed") else "start" if started else "submit")),
+    )
+    return placed(job, record, inventory) if state == "waiting" else job, outcome.note
+
+
+def _outcome(record: Record) -> tuple[State | None, Ending]:
+    state, line = _STATES.get(record.state), record.lead.quote()
+    if "whole_array" in record.fields and record.state != "COMPLETED" and state != "running":
+        # Without a state, it gives way to the tasks once they are fetched.
+        outcome = ending(record)
+        unexplained = line and not (outcome.status or outcome.signal or outcome.reasons)
+        suspects = tuple(Reason(cause, line, "possible") for cause in ("time.limit-exceeded", MEMORY))
+        return None, Ending(reasons=suspects) if unexplained else outcome
+    if record.state == "COMPLETING" and record.lead.source == Source.LIVE and "stuck" not in record.fields:
+        return "ended", ending(record)
+    if record.state == "COMPLETING":
+        return state, Ending(reasons=(Reason("job.hung", line, "likely", "completing"),))
+    if state == "waiting":
+        return "held" if is_hold(record.get("reason")) else state, Ending(reasons=wait_reasons(record))
+    if state == "held":
+        return state, Ending(reasons=wait_reasons(record) or (Reason("wait.held-by-policy", line, "likely"),))
+    if state in ("running", "suspended"):
+        warned = "near_limit" in record.fields
+        return state, Ending(reasons=(Reason("time.limit-exceeded", line, "possible"),) if warned else ())
+    outcome = ending(record)
+    if state is None and record.kills and not (outcome.reasons or outcome.status):
+        return "removed", Ending(reasons=record.kills[-1:])
+    return state or ("ended" if outcome.reasons or outcome.status or outcome.signal else None), outcome
+
+
+def _interruptions(record: Record, state: State | None) -> tuple[Run, ...]:
+    if state not in ("waiting", "running") and record.state != "COMPLETED":
+        return ()
+    runs = tuple(Run(reason=kill) for kill in record.kills if kill.cause in _RERUN)
+    return runs or ((Run(reason=Reason(_RERUN[0], record.lead.quote())),) if record.state == "REQUEUED" else ())
+
+
+def _per_node(reason: Reason, request: Resources) -> Reason:
+    """The advice goes into `--mem`, which is not the job's total."""
+    if reason.cause != MEMORY or not request.memory or (request.nodes or 1) == 1:
+        return reason
+    return replace(reason, values=reason.values | {"memory_new": 2 * ceil(request.memory / (request.nodes or 1))})
+
+
+def _whole(text: str | None) -> str | None:
+    """`sacct` marks a value that it cut short with a plus."""
+    return None if text is None or text.endswith("+") else text

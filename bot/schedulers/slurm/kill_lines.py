@@ -1,0 +1,95 @@
+"""What `slurmstepd` and `srun` write into a job's error output."""
+
+import re
+
+from msgspec.structs import replace
+
+from bot.model import Reason
+from bot.schedulers.sheet import Sheet, loosely, one_line
+from bot.schedulers.slurm.endings import MEMORY
+from bot.schedulers.slurm.records import Piece, Source
+from bot.schedulers.slurm.values import ID
+from knowledge.schema import Confidence
+
+_PREFIX = r"(?:(?:slurmstepd(?:-[\w.-]{1,64}+)?:|\[[0-9T:.-]{19,26}\]) (?:error: )?)?"
+_CANCELLED = loosely(
+    rf"{_PREFIX}(?P<quote>(?:\*\*\* )?\b(?P<kind>JOB|STEP) (?P<id>[0-9]{{1,10}})(?:\.[\w+]{{1,12}})?(?: ON (?P<host>[\w.-]{{1,80}}))?"
+    r" (?:CANCELLED|FAILED \(non-zero exit code or other failure mode\)) AT [0-9T:.-]{8,26}+"
+    r"(?:,? DUE (?i:TO) (?P<why>[^*]{1,120}?(?=\s*+\*\*\*)|[^*\n]{1,120}+))?(?:\s{0,40}+\*\*\*)?)"
+)
+_MEMORY_KILLS = tuple(
+    loosely(f"{_PREFIX}(?P<quote>{pattern})")
+    for pattern in (
+        r"Detected [0-9]{1,6} oom[-_]kill events?(?:\(s\))? in (?:StepId=|step )(?P<id>[0-9]{1,10})[\w.+]*+(?: cgroup\.)?"
+        r"(?: Some of (?:your processes may have been killed by the cgroup out-of-memory handler|the step tasks have been OOM Killed)\.?)?",
+        r"(?:StepId=|Step |Job )(?P<id>[0-9]{1,10})[\w.+]*+ exceeded (?P<virtual>virtual )?memory limit"
+        r" \((?P<used>[0-9]{1,15}) (?:> )?(?P<limit>[0-9]{1,15})\), being killed",
+        r"Exceeded job memory limit(?! at some)",
+    )
+)
+_CHATTER = loosely(
+    r"srun: (?:Job step aborted: Waiting up to [0-9]+ seconds for job step to finish\.|got SIGCONT|forcing job termination"
+    r"|(?:Force Terminated|Terminating) (?:StepId=|job (?:step )?)[\w.+]++)"
+)
+_TASK_END = loosely(
+    r"srun: error: [\w.-]{1,80}+: tasks? [0-9,-]{1,200}+: (?:Exited with exit code (?P<status>[0-9]{1,3})|(?P<signal>"
+    r"Killed|Terminated|Aborted|Segmentation fault|Bus error|Illegal instruction|Floating point exception|Out Of Memory))"
+)
+_SIGNALS = {
+    "Illegal": 4,
+    "Aborted": 6,
+    "Bus": 7,
+    "Floating": 8,
+    "Killed": 9,
+    "Segmentation": 11,
+    "Terminated": 15,
+    "Out": 125,
+}
+_WHY: dict[str, tuple[str, Confidence]] = {
+    "TIME LIMIT": ("time.limit-exceeded", "certain"),
+    "PREEMPTION": ("node.preempted", "certain"),
+    "NODE FAILURE": ("node.failure", "certain"),
+    "JOB REQUEUE": ("node.preempted", "likely"),
+}
+_SPOOLED_SCRIPT = re.compile(r"/job0*([0-9]{1,10})/slurm_script")
+_OUTPUT_NAME = re.compile(rf"slurm-({ID})\.(?:out|err)")
+
+
+def take_kill_lines(sheet: Sheet) -> list[Piece]:
+    """Their ids are raw ids, unless the file's name gives the array task."""
+    pieces = [_memory_kill(found) for pattern in _MEMORY_KILLS for found in sheet.take(pattern)]
+    pieces += [_cancellation(found) for found in sheet.take(_CANCELLED)]
+    sheet.take(_CHATTER)
+    # These stay in the text, as the last lines of the job's output.
+    pieces += [_task_end(found) for found in _TASK_END.finditer(sheet.text)]
+    pieces += [Piece(Source.OUTPUT, raw, {}) for raw in dict.fromkeys(_SPOOLED_SCRIPT.findall(sheet.text))]
+    ids = {part.id for part in pieces if part.id}
+    named = _OUTPUT_NAME.search(sheet.name or "")
+    if len(ids) > 1 or not (ids or named):
+        return pieces
+    own = named[1] if named and (not ids or "_" in named[1]) else next(iter(ids))
+    return [replace(part, id=own) for part in pieces] or [Piece(Source.OUTPUT, own, {})]
+
+
+def _memory_kill(found: re.Match[str]) -> Piece:
+    parts, fields = found.groupdict(), {}
+    if parts.get("used") and not parts["virtual"]:
+        # Versions that write `StepId=` count bytes. The older ones differ among themselves.
+        fields = {"used_memory": parts["used"], "mem_node": f"{parts['limit']}B"} if "StepId=" in found[0] else {}
+    reason = Reason(MEMORY, one_line(found["quote"]))
+    return Piece(Source.OUTPUT, parts.get("id"), fields, kill=reason)
+
+
+def _cancellation(found: re.Match[str]) -> Piece:
+    line, why = one_line(found["quote"]), one_line(found["why"] or "").upper()
+    meaning = next((meaning for words, meaning in _WHY.items() if why.startswith(words)), None)
+    # A step is also cancelled when one of its tasks fails, so only the job's own line speaks for a person.
+    if meaning is None and found["kind"] == "JOB" and not why.startswith("TASK"):
+        meaning = ("exit.cancelled", "likely")
+    fields = {"nodelist": found["host"]} if found["host"] and found["kind"] == "JOB" else {}
+    return Piece(Source.OUTPUT, found["id"], fields, kill=meaning and Reason(meaning[0], line, meaning[1]))
+
+
+def _task_end(found: re.Match[str]) -> Piece:
+    code = f"{found['status']}:0" if found["status"] else f"0:{_SIGNALS[found['signal'].split()[0]]}"
+    return Piece(Source.OUTPUT, None, {"exit": code}, one_line(found[0]), "srun")

@@ -1,0 +1,100 @@
+"""Jobs and nodes from tables, and from rows that were pasted without their header."""
+
+import re
+
+from bot.schedulers.sheet import Sheet, one_line
+from bot.schedulers.slurm.placing import Fields, places_in_queue
+from bot.schedulers.slurm.records import Piece, Source, piece
+from bot.schedulers.slurm.tables import Row, Table, about_jobs
+from bot.schedulers.slurm.values import ID, STATES, STEP
+from bot.schedulers.slurm.waits import meanings
+
+_LONG_STATES = "|".join(STATES.values())
+_QUEUE_ROW = re.compile(
+    rf"(?<![\w.:=/-])(?P<id>{ID})[ \t]++(?P<partition>\S{{1,40}}+)[ \t]++(?:\S{{1,60}}+[ \t]++){{1,3}}?(?P<user>\S{{1,32}}+)\s{{1,40}}+"
+    rf"(?P<state>{'|'.join(STATES)}|{_LONG_STATES})\s{{1,40}}+(?P<elapsed>[0-9-]++:[0-9:]++)\s{{1,40}}+"
+    r"(?:(?P<limit>[0-9-]++:[0-9:]++|UNLIMITED)\s{1,40}+)?(?P<nodes>[0-9]{1,5})\s{1,40}+(?P<where>\([^()]{1,300}+\)|\S++)"
+)
+_ANY_ROW = re.compile(
+    rf"^[ \t]*+(?P<id>{ID}(?:\.(?:{STEP}))?)(?=[ \t|])(?:[ \t|]++[^\s|]++){{0,10}}?[ \t|]++"
+    rf"(?P<state>(?:{_LONG_STATES}|OUT_OF_ME)(?: by [0-9]++)?\+?)"
+    r"(?:[\s|]{1,40}+(?P<booked_exit>[0-9]{1,3}:(?:0|[1-9][0-9]{0,2}))(?![0-9:])|(?=\||[ \t]++[0-9(]|[ \t]*+$))(?P<rest>.*+)",
+    re.MULTILINE,
+)
+_BRACKETED = re.compile(r"\(([A-Z][^()]{5,200}+|launch failed requeued held)\)")
+_FILTERED = re.compile(r"squeue.* (?:-[ujSAqnw]|--(?:me|user|job|sort|start|account|qos|name))")
+
+
+def pieces_of(table: Table) -> list[Piece]:
+    """`sprio` lists jobs too, but says nothing of their state."""
+    if not about_jobs(table.columns) or (
+        "priority" in table.columns and {"state", "reason", "where"}.isdisjoint(table.columns)
+    ):
+        return []
+    source = Source.ACCOUNTING if table.accounting else Source.QUEUE
+    pieces = [_piece(source, row) for row in table.rows]
+    if "id" in table.columns or "raw" in table.columns:
+        return pieces
+    # Without ids, only the first row is known to be a job and not a step.
+    return pieces[:1] + [
+        Piece(source, None, part.fields, part.line, "batch")
+        for part in pieces[1:]
+        if part.fields.get("name") == "batch"
+    ]
+
+
+def nodes_of(table: Table) -> list[Fields]:
+    if about_jobs(table.columns):
+        return []
+    nodes = [dict(row.fields) for row in table.rows]
+    for node in nodes:
+        if "/" in node.get("cpus", ""):
+            # Allocated, idle, other and total, summed over the row's nodes.
+            node["cpus"] = "" if re.search(r"[\[,]", node.get("nodelist", ",")) else node["cpus"].rpartition("/")[2]
+        if "timestamp" in node:
+            node.setdefault("state", "down")
+    return nodes
+
+
+def places_of(table: Table) -> dict[str, int]:
+    """Only a listing of everybody's jobs in `squeue`'s own order shows the queue."""
+    whole = len({row.fields.get("user") for row in table.rows}) > 1 and not _FILTERED.search(table.command[:300])
+    ordered = not table.accounting and "partition" in table.columns and "schednodes" not in table.columns
+    return places_in_queue(pieces_of(table)) if whole and ordered else {}
+
+
+def take_rows(sheet: Sheet) -> list[Piece]:
+    pieces = [_piece(Source.QUEUE, Row(row.groupdict(""), one_line(row[0]))) for row in sheet.take(_QUEUE_ROW)]
+    for row in sheet.take(_ANY_ROW):
+        fields = row.groupdict("")
+        rest = fields.pop("rest")
+        if fields["state"] == "PENDING":
+            fields["reason"] = next((cell for cell in re.findall(r"[A-Z][^|()]*", rest[:500]) if meanings(cell)), "")
+        source = Source.ACCOUNTING if fields["booked_exit"] else Source.QUEUE
+        pieces.append(_piece(source, Row(fields, one_line(row[0]))))
+    return pieces
+
+
+def bare_reasons(sheet: Sheet) -> list[Piece]:
+    """A reason in `squeue`'s brackets, which stays in the text since it is often part of a sentence."""
+    reasons = (one_line(found[1]) for found in _BRACKETED.finditer(sheet.text[:20_000]))
+    known = next((reason for reason in reasons if meanings(reason)), None)
+    return [piece(Source.QUEUE, {"state": "PENDING", "reason": known}, f"({known})")] if known else []
+
+
+def _piece(source: Source, row: Row) -> Piece:
+    fields = dict(row.fields)
+    where = fields.pop("where", "")
+    if where.startswith("("):
+        fields.setdefault("reason", one_line(where).removeprefix("(").removesuffix(")"))
+    elif where:
+        fields.setdefault("nodelist", where)
+    if "state" not in fields and source == Source.QUEUE and meanings(fields.get("reason", "")):
+        fields["state"] = "PENDING"
+    if source == Source.QUEUE and "partition" in fields and len(fields.get("user", "")) == 8 and "|" not in row.line:
+        # `squeue` cuts a name to its column's width without a mark.
+        fields["user"] += "+"
+    if fields.get("id", "").endswith("+") and not re.search(r"[.\[]", fields["id"]):
+        # An id that was cut short could be taken for another job's.
+        fields["id"] = fields["id"].partition("_")[0] if "_" in fields["id"] else ""
+    return piece(source, fields, row.line)

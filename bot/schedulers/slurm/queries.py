@@ -1,0 +1,114 @@
+"""The commands that are run against a cluster, and their rows."""
+
+import secrets
+import time
+from collections.abc import Sequence
+
+from bot.schedulers import commands
+from bot.schedulers.slurm.placing import Fields
+from bot.schedulers.slurm.records import Piece, Source, piece
+from bot.settings import ClusterSettings
+
+_QUEUE = {
+    "id": "JobArrayID", "raw": "JobID", "user": "UserName", "uid": "UserID", "account": "Account",
+    "partition": "Partition", "state": "State", "reason": "Reason", "exit": "exit_code", "submit": "SubmitTime",
+    "start": "StartTime", "end": "EndTime", "eligible": "EligibleTime", "elapsed": "TimeUsed", "limit": "TimeLimit",
+    "cpus": "NumCPUs", "nodes": "NumNodes", "tasks": "NumTasks", "tres": "tres-alloc", "dependency": "Dependency",
+    "nodelist": "NodeList", "restarts": "RestartCnt", "cluster": "Cluster", "workdir": "WorkDir", "command": "Command",
+    "stderr": "StdErr", "stdout": "StdOut", "name": "Name",
+}  # fmt: skip
+_ACCOUNTING = {
+    "id": "JobID", "raw": "JobIDRaw", "user": "User", "uid": "UID", "account": "Account", "partition": "Partition",
+    "state": "State", "booked_exit": "ExitCode", "derived": "DerivedExitCode", "submit": "Submit", "start": "Start",
+    "end": "End", "elapsed": "Elapsed", "limit": "Timelimit", "nodes": "NNodes", "tasks": "NTasks", "cpus": "AllocCPUS",
+    "reqcpus": "ReqCPUS", "reqmem": "ReqMem", "maxrss": "MaxRSS", "usage": "TRESUsageInTot", "totalcpu": "TotalCPU",
+    "nodelist": "NodeList", "reqtres": "ReqTRES", "cluster": "Cluster", "workdir": "WorkDir", "name": "JobName",
+    "reason": "Reason",
+}  # fmt: skip
+_ORDER = {"id": "JobArrayID", "user": "UserName", "partition": "Partition", "state": "State", "reason": "Reason"}
+_NODES = {
+    "partition": "%R", "avail": "%a", "limit": "%l", "nodes": "%D", "state": "%T", "cpus": "%c", "memory": "%m",
+    "nodelist": "%N",
+}  # fmt: skip
+# Replies that mean "no such job", although the command fails.
+_NO_JOBS = ("Invalid job id", "Invalid user", "accounting storage is disabled")
+# A user's own filters would hide the job that they ask about.
+_FILTERS = ("SQUEUE_USERS", "SQUEUE_PARTITION", "SQUEUE_ACCOUNT", "SQUEUE_QOS", "SQUEUE_NAMES", "SQUEUE_LICENSES")
+_UNSET = [f"-u{name}" for name in _FILTERS]
+_STUCK_SECONDS = 300
+
+
+class Queries:
+    """One visit to a cluster. Its commands share one time limit, and raise `CommandError` when they fail."""
+
+    def __init__(self, settings: ClusterSettings, timeout: float) -> None:
+        self._prefix = settings.prefix
+        self._cluster = [f"--clusters={settings.pool}"] if settings.pool else []
+        self._deadline = time.monotonic() + timeout
+        # Names and paths are their owner's text, and can hold any fixed separator or a line break.
+        self._mark = f"|{secrets.token_hex(4)}|"
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def queue(self, *selection: str) -> list[Piece]:
+        return [piece(Source.LIVE, _corrected(row)) for row in self._squeue(_QUEUE, selection)]
+
+    def waiting_in(self, partitions: Sequence[str]) -> list[Piece]:
+        selection = ("--states=PD", f"--partition={','.join(partitions)}", "--sort=-p,i")
+        return [piece(Source.LIVE, row) for row in self._squeue(_ORDER, selection)]
+
+    def accounting(self, *selection: str) -> list[Piece]:
+        try:
+            rows = self._sacct(_ACCOUNTING | {"submitline": "SubmitLine"}, selection)
+        except commands.CommandError as error:
+            if "Invalid field" not in str(error):
+                raise
+            rows = self._sacct(_ACCOUNTING, selection)
+        return [piece(Source.ACCOUNTING, row) for row in rows]
+
+    def nodes(self, partitions: Sequence[str]) -> list[Fields]:
+        layout = "".join(code + self._mark for code in _NODES.values())
+        output = self._run(
+            "sinfo", "--noheader", "--exact", f"--partition={','.join(partitions)}", f"--format={layout}"
+        )
+        return self._rows(output, _NODES)
+
+    def hides_others_jobs(self) -> bool:
+        lines = self._run("scontrol", "show", "config").splitlines()
+        return any(line.startswith("PrivateData") and "jobs" in line for line in lines)
+
+    def _squeue(self, columns: Fields, selection: Sequence[str]) -> list[Fields]:
+        layout = ",".join(f"{name}:{self._mark}" for name in columns.values())
+        return self._rows(self._run("squeue", "--noheader", "--all", f"--Format={layout}", *selection), columns)
+
+    def _sacct(self, columns: Fields, selection: Sequence[str]) -> list[Fields]:
+        layout = ("--noheader", "--parsable", "--noconvert", f"--delimiter={self._mark}")
+        return self._rows(self._run("sacct", *layout, f"--format={','.join(columns.values())}", *selection), columns)
+
+    def _rows(self, output: str, columns: Fields) -> list[Fields]:
+        """Every cell ends with the mark, so the count of cells tells where a row ends."""
+        cells = output.split(self._mark)
+        rows = [cells[start : start + len(columns)] for start in range(0, len(cells) - len(columns), len(columns))]
+        # With `--clusters`, a line with the cluster's name comes first.
+        return [dict(zip(columns, [row[0].rpartition("\n")[2], *row[1:]], strict=True)) for row in rows]
+
+    def _run(self, program: str, *arguments: str) -> str:
+        if self.seconds_left <= 0:
+            raise commands.CommandError("no time left")
+        command = [program, *self._cluster, *arguments]
+        output = commands.run(self._prefix, ["env", *_UNSET, *command], self.seconds_left, {"SLURM_TIME_FORMAT": "%s"})
+        if output.status and not any(reply in output.stderr for reply in _NO_JOBS):
+            raise commands.CommandError(output.stderr.strip())
+        return output.stdout
+
+
+def _corrected(row: Fields) -> Fields:
+    if "_" in row["id"]:
+        # `squeue` shows a plain job's default file name for an array task too.
+        for name in ("stdout", "stderr"):
+            row[name] = row[name].replace(f"/slurm-{row['raw']}.out", "/slurm-%A_%a.out")
+    if row["state"] == "COMPLETING" and row["end"].isdecimal() and time.time() - int(row["end"]) > _STUCK_SECONDS:
+        row["stuck"] = "yes"
+    return row

@@ -1,0 +1,93 @@
+"""Runs Slurm's readers over each document, and keeps the jobs that the paste is about."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from bot.model import Document, Job, Origin, Reason
+from bot.schedulers.contract import Reading
+from bot.schedulers.sheet import Sheet
+from bot.schedulers.slurm.details import take_details, take_json
+from bot.schedulers.slurm.jobs import job_from
+from bot.schedulers.slurm.kill_lines import take_kill_lines
+from bot.schedulers.slurm.listings import bare_reasons, nodes_of, pieces_of, places_of, take_rows
+from bot.schedulers.slurm.mails import take_reports, take_subjects
+from bot.schedulers.slurm.placing import Fields, Inventory
+from bot.schedulers.slurm.records import Piece, Record, Source, joined
+from bot.schedulers.slurm.scripts import take_script
+from bot.schedulers.slurm.submit_errors import take_refusal
+from bot.schedulers.slurm.tables import take_tables
+from bot.schedulers.slurm.values import base_of
+from bot.schedulers.slurm.waits import dependencies
+
+_FORGOTTEN = re.compile(r"^.{0,40}Invalid job id specified.*+", re.MULTILINE)
+_PROMPT = re.compile(r"^(?:\(\S{1,40}\) )?\[?([\w.-]{1,32})@[\w.-]{1,64}[: ].{0,200}?[$#>] ?squeue", re.MULTILINE)
+_COMMAND = re.compile(r"^(?:\S[^\n$]{0,100})?\$ ?(?:sacct|squeue|scontrol|seff|sinfo|sprio|sstat)\b.*+", re.MULTILINE)
+_MAX_NOTES = 2
+
+
+def read(documents: Sequence[Document]) -> Reading:
+    sheets = [Sheet(document) for document in documents]
+    pieces: list[Piece] = []
+    nodes: list[Fields] = []
+    partitions: list[Fields] = []
+    places: dict[str, int] = {}
+    refusals: list[tuple[Reason, ...]] = []
+    script = None
+    for sheet in sheets:
+        pieces += take_json(sheet)
+        script = take_script(sheet) or script
+        pieces += take_subjects(sheet) + take_reports(sheet) + take_kill_lines(sheet)
+        for table in take_tables(sheet):
+            pieces += pieces_of(table)
+            nodes += nodes_of(table)
+            places |= places_of(table)
+        jobs_shown, nodes_shown, partitions_shown = take_details(sheet)
+        pieces += jobs_shown + take_rows(sheet)
+        nodes += nodes_shown
+        partitions += partitions_shown
+        refusals.append(take_refusal(sheet))
+    if any(part.state for part in pieces):
+        for sheet in sheets:
+            sheet.take(_FORGOTTEN)
+    elif not any(refusals) and not any(part.kill for part in pieces):
+        pieces += [part for sheet in sheets for part in bare_reasons(sheet)][:1]
+    inventory = Inventory(tuple(nodes), tuple(partitions), places)
+    records = _asked_about(joined(pieces, script), pieces, sheets)
+    results = [job_from(record, inventory) for record in records]
+    jobs = [job for job, _ in results]
+    planned = job_from(Record(None, script.fields, script), inventory)[0] if script else Job()
+    if any(refusals):
+        jobs = [job for job in jobs if job.state]
+        jobs += [replace(planned, origin=Origin.LOG, state="rejected", reasons=found) for found in refusals if found]
+    elif script and not jobs:
+        jobs = [planned]
+    notes = [note for _, note in results if note][:_MAX_NOTES]
+    return Reading(tuple(jobs), tuple(sheet.rest() for sheet in sheets), inventory.machines(), tuple(notes))
+
+
+def _asked_about(records: list[Record], pieces: Sequence[Piece], sheets: Sequence[Sheet]) -> list[Record]:
+    """A listing shows other jobs too. A mail, a report, an error file or the person's words single one out."""
+    users = {user for sheet in sheets for user in _PROMPT.findall(sheet.text)}
+    if any(record.id for record in records):
+        for sheet in sheets:
+            sheet.take(_COMMAND)
+    named = {number for sheet in sheets for number in re.findall(r"(?<![\w.])[0-9]{1,10}(?![0-9])", sheet.text)}
+    listed = (Source.ACCOUNTING, Source.QUEUE)
+    singled = {base_of(part.id) for part in pieces if part.id and part.source not in listed}
+    awaited = {base_of(other) for record in records for other in dependencies(record)}
+    with_state = {base_of(record.id) for record in records if record.id and record.state}
+    if singled & with_state or any(record.kills for record in records):
+        chosen = [record for record in records if _among(record, singled | named)]
+    else:
+        chosen = [record for record in records if record.get("user") in users or (users and _among(record, named))]
+    chosen = chosen or records
+    # A job that another only waits for is background, unless the person asks about it.
+    return [
+        record for record in chosen if not record.id or base_of(record.id) not in awaited - named - singled
+    ] or chosen
+
+
+def _among(record: Record, numbers: set[str]) -> bool:
+    return record.id is None or base_of(record.id) in numbers or record.get("raw") in numbers

@@ -1,0 +1,43 @@
+"""Asks what a fetched job is up against: its partition's nodes, and the jobs ahead of it."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from bot.schedulers.commands import CommandError
+from bot.schedulers.slurm.placing import Fields, Inventory, places_in_queue
+from bot.schedulers.slurm.queries import Queries
+from bot.schedulers.slurm.records import Record
+from bot.schedulers.slurm.values import count
+
+_PARTITION = re.compile(r"\w[\w.-]{0,63}")
+
+
+def inventory_for(records: Sequence[Record], queries: Queries) -> Inventory:
+    """As much as there is time for."""
+    troubled = [record for record in records if record.state not in ("COMPLETED", "RUNNING")]
+    in_line = [r for r in troubled if r.state == "PENDING" and r.get("reason") in ("Priority", "Resources", None)]
+    nodes: list[Fields] = []
+    places: dict[str, int] = {}
+    with suppress(CommandError):
+        if partitions := _partitions(troubled):
+            nodes = queries.nodes(partitions)
+        if partitions := _partitions(in_line):
+            rows = queries.waiting_in(partitions)
+            if len({row.fields.get("user") for row in rows}) > 1 or not queries.hides_others_jobs():
+                places = places_in_queue(rows)
+    return Inventory(tuple(nodes), tuple(_totals(name, nodes) for name in _partitions(troubled)), places)
+
+
+def _partitions(records: Sequence[Record]) -> list[str]:
+    names = {name for record in records for name in (record.get("partition") or "").split(",")}
+    return sorted(filter(_PARTITION.fullmatch, names))
+
+
+def _totals(partition: str, nodes: Sequence[Fields]) -> Fields:
+    sizes = [(count(row["nodes"]) or 0, count(row["cpus"]) or 0) for row in nodes if row["partition"] == partition]
+    return {
+        "partition": partition,
+        "nodes": str(sum(number for number, _ in sizes)),
+        "cpus": str(sum(number * cpus for number, cpus in sizes)),
+    }

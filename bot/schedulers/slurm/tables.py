@@ -1,0 +1,212 @@
+"""The tables of `sacct`, `squeue` and `sinfo`, whichever columns they have and however a mail client left them."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from bot.schedulers.sheet import Sheet, one_line
+from bot.schedulers.slurm.values import split_id, state_named
+
+# Each field, and the headings that the commands give it.
+_HEADINGS = {
+    "id": "jobid job_id", "raw": "jobidraw", "name": "jobname name", "user": "user username", "uid": "uid",
+    "account": "account", "partition": "partition", "state": "state st", "reason": "reason", "cluster": "cluster",
+    "where": "nodelist(reason)", "nodelist": "nodelist hostnames", "booked_exit": "exitcode", "exit": "exit_code",
+    "derived": "derivedexitcode", "submit": "submit submit_time", "eligible": "eligible", "start": "start start_time",
+    "end": "end end_time", "elapsed": "elapsed time", "elapsedraw": "elapsedraw", "minutes": "timelimitraw",
+    "limit": "timelimit time_limit time_limi", "nodes": "nnodes nodes", "tasks": "ntasks", "reqcpus": "reqcpus",
+    "cpus": "alloccpus ncpus cpus cpus(a/i/o/t)", "reqmem": "reqmem", "min_memory": "min_memory min_mem",
+    "maxrss": "maxrss", "averss": "averss", "usage": "tresusageintot", "totalcpu": "totalcpu", "reqtres": "reqtres",
+    "tres": "alloctres tres_alloc", "gres": "tres_per_node", "workdir": "workdir work_dir", "submitline": "submitline",
+    "stdout": "stdout", "stderr": "stderr", "dependency": "dependency", "memory": "memory", "avail": "avail",
+    "priority": "priority", "qos": "qos", "schednodes": "schednodes", "timestamp": "timestamp", "maxvmsize": "maxvmsize",
+    "cputime": "cputime", "avecpu": "avecpu",
+}  # fmt: skip
+_FIELDS = {heading: field for field, headings in _HEADINGS.items() for heading in headings.split()}
+_NOT_ON_STEPS = {
+    "user",
+    "uid",
+    "partition",
+    "qos",
+    "limit",
+    "minutes",
+    "reqmem",
+    "reqtres",
+    "derived",
+    "reason",
+    "workdir",
+}
+_ONLY_ON_STEPS = {"maxrss", "averss", "maxvmsize", "avecpu", "tasks", "usage"}
+_HEADING = re.compile(r"[A-Za-z][\w()/:+]*")
+_CELL = re.compile(r"\([^()]{0,300}\)(?!\S)|(?i:CANCELLED by(?: ?[0-9]+)?\+?)|None assigned|\S+")
+_ROW_START = re.compile(r"\s*+[0-9]{3}[\w.+\[\]%,-]*+\s++[A-Za-z]")
+_WRAPPED_AT = 50
+_WIDEST = 5000
+
+
+class Row(Struct, frozen=True):
+    fields: dict[str, str]
+    line: str
+
+
+class Table(Struct, frozen=True):
+    columns: tuple[str, ...]
+    rows: tuple[Row, ...]
+    accounting: bool
+    """`sacct` writes its headings in mixed case, `squeue` and `sinfo` in capitals."""
+    command: str
+    """The line above it."""
+
+
+def take_tables(sheet: Sheet) -> list[Table]:
+    lines = sheet.text.split("\n")
+    tables, kept, place = [], [], 0
+    while place < len(lines):
+        if _is_header(lines[place]):
+            table, place = _table(lines, place)
+            tables.append(table)
+        else:
+            kept.append(lines[place])
+            place += 1
+    sheet.text = "\n".join(kept)
+    return tables
+
+
+def _headings(line: str) -> list[str]:
+    words = re.split(r"[\s|,;]+", line.strip(" \t|")) if len(line) < _WIDEST else [""]
+    return words if all(map(_HEADING.fullmatch, words)) else []
+
+
+def _field(heading: str) -> str:
+    name = heading.lower()
+    fitting = {field for known, field in _FIELDS.items() if len(name) > 4 and known.startswith(name.rstrip("+"))}
+    return _FIELDS.get(name) or (fitting.pop() if len(fitting) == 1 else f"other {name}")
+
+
+def _is_header(line: str) -> bool:
+    words = _headings(line)
+    known = [word for word in words if word.lower() in _FIELDS]
+    enough = len(known) >= 2 and (2 * len(known) > len(words) or len(known) > 5 or "|" in line)
+    return enough and any(
+        word.lower() in ("jobid", "jobidraw", "partition", "nodelist", "exitcode", "maxrss") for word in known
+    )
+
+
+def _table(lines: Sequence[str], first: int) -> tuple[Table, int]:
+    header, place = lines[first], first + 1
+    separator = next((mark for mark in "|;,\t" if mark in header.strip()), None)
+    headings = _headings(header)
+    while not separator and place < min(len(lines), first + 6) and _continues_header(lines[place]):
+        headings += _headings(lines[place])
+        place += 1
+    wraps, spans = place - first - 1, []
+    while (
+        place < len(lines) and len(lines[place]) < _WIDEST and "--" in lines[place] and not lines[place].strip("- \t")
+    ):
+        spans += [rule.span() for rule in re.finditer("-+", lines[place])]
+        place += 1
+    columns = tuple(map(_field, headings))
+    rows = []
+    while place < len(lines) and lines[place].strip():
+        for end, text in _candidates(lines, place, separator, len(columns), wraps):
+            if fields := _fields(text, columns, separator, spans):
+                rows.append(Row(fields, one_line(text)))
+                place = end
+                break
+        else:
+            break
+    accounting = not header.isupper() and "where" not in columns
+    return Table(columns, tuple(rows), accounting, lines[first - 1] if first else ""), place
+
+
+def _continues_header(line: str) -> bool:
+    words = _headings(line)
+    return (
+        bool(words)
+        and words[0].lower() in _FIELDS
+        and all(word[0].isupper() for word in words)
+        and "JOBID" not in line.upper()
+    )
+
+
+def _candidates(
+    lines: Sequence[str], place: int, separator: str | None, width: int, wraps: int
+) -> Iterator[tuple[int, str]]:
+    """The row that starts here, with the lines that wrapping split off it and then without."""
+    text, end = lines[place], place + 1
+    while end < min(len(lines), place + 8) and lines[end].strip():
+        line, following = lines[end], "".join(lines[end + 1 : end + 2])
+        if separator:
+            incomplete = text.count(separator) < width - 1 and (text + line).count(separator) <= width
+            belongs = incomplete or (separator not in line and separator in following and len(text) > _WRAPPED_AT)
+        else:
+            incomplete = end - place <= wraps and len(_CELL.findall(text)) < width
+            in_brackets = text.count("(") > text.count(")") and ")" in line + following
+            belongs = (incomplete or in_brackets) and not _ROW_START.match(line)
+        if not belongs:
+            break
+        text, end = f"{text} {line.strip()}", end + 1
+    yield end, text
+    yield place + 1, lines[place]
+
+
+def _fields(text: str, columns: Sequence[str], separator: str | None, spans: list[tuple[int, int]]) -> dict[str, str]:
+    readings = _readings(text, columns, separator, spans) if len(text) < _WIDEST else ()
+    return next((fields for fields in readings if _plausible(fields, columns)), {})
+
+
+def _readings(
+    text: str, columns: Sequence[str], separator: str | None, spans: list[tuple[int, int]]
+) -> Iterator[dict[str, str]]:
+    def paired(names: Sequence[str], cells: Sequence[str]) -> Iterator[dict[str, str]]:
+        if len(names) == len(cells):
+            yield {name: cell.strip() for name, cell in zip(names, cells, strict=True)}
+
+    if separator:
+        yield from paired(columns, text.split(separator))
+        yield from paired(columns, text.strip().removesuffix(separator).split(separator))
+        return
+    if spans and not any(text[end : end + 1].strip() for _, end in spans) and len(text.rstrip()) <= spans[-1][1]:
+        yield from paired(columns, [text[start:end] for start, end in spans])
+    cells = _CELL.findall(text)
+    yield from paired(columns, cells)
+    # Once spaces are squeezed, empty cells vanish. Which those are depends on the kind of row.
+    on_step = cells and (split_id(cells[0]) or (None, None))[1]
+    for blank in (
+        (_NOT_ON_STEPS, _NOT_ON_STEPS - {"reqmem"}, _NOT_ON_STEPS | _ONLY_ON_STEPS - {"tasks"})
+        if on_step
+        else (_ONLY_ON_STEPS,)
+    ):
+        yield from paired([name for name in columns if name not in blank], cells)
+    last = len(columns) - 1
+    if columns[-1] in ("where", "reason") and len(cells) > last:
+        yield from paired(columns, [*cells[:last], " ".join(cells[last:])])
+    if columns[0] == "reason" and len(cells) > last:
+        yield from paired(columns, [" ".join(cells[:-last]), *cells[-last:]])
+    if columns[-1] == "nodelist":
+        yield from paired(columns[:-1], cells)
+
+
+def _plausible(fields: dict[str, str], columns: Sequence[str]) -> bool:
+    shapes = {
+        "booked_exit": r"[0-9]+:[0-9]+\+?|",
+        "nodes": r"[0-9][0-9K+-]*|",
+        "memory": r"[0-9]+\+?",
+        "avail": r"[a-z]{2,8}",
+        "timestamp": r"[0-9T:-]+|Unknown",
+    }
+    if not all(re.fullmatch(shape, fields[name]) for name, shape in shapes.items() if name in fields):
+        return False
+    if about_jobs(columns):
+        named = fields.get("id", fields.get("raw"))
+        return (named is None or split_id(named.rstrip("+") if "." not in named else named) is not None) and (
+            "state" not in fields or state_named(fields["state"]) is not None
+        )
+    return all(
+        re.fullmatch(r"[\w.,*~#!%$@^+\[\]/-]*", fields.get(name, "")) for name in ("partition", "state", "nodelist")
+    )
+
+
+def about_jobs(columns: Sequence[str]) -> bool:
+    return not {"id", "raw", "booked_exit", "where", "maxrss"}.isdisjoint(columns)

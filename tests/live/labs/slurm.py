@@ -1,0 +1,110 @@
+"""The real Slurm cluster, as a test sees it."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.live.labs import ROOT, eventually, lab
+
+HOME = ROOT / "slurm"
+
+
+class Cluster:
+    def __init__(self, variables):
+        self.variables = variables
+        self.home = HOME
+
+    def run(self, *command, user="root", cwd="/", check=True):
+        """Runs it inside the cluster's namespaces."""
+        done = subprocess.run([HOME / "bin/in-slurm", user, *command], cwd=cwd, capture_output=True, text=True)
+        assert not check or done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def submit(self, script, *options, user="user1"):
+        """The options become `#SBATCH` lines. Returns the job's id and its folder."""
+        folder = Path(tempfile.mkdtemp(dir=HOME / "work"))
+        directives = "".join(f"#SBATCH {option}\n" for option in ("--mail-type=FAIL", *options))
+        (folder / "job.sh").write_text(f"#!/bin/bash\n{directives}{script}\n")
+        for path in (folder, folder / "job.sh"):
+            shutil.chown(path, user, user)
+            path.chmod(0o755)
+        return self.run("sbatch", "--parsable", "job.sh", user=user, cwd=folder).strip(), folder
+
+    def field(self, job, code):
+        """One of `squeue`'s format codes, such as `%T`."""
+        return self.run("squeue", "-h", "-t", "all", "-j", job, "-o", code).strip()
+
+    def wait_for(self, job, state=None, reason=None):
+        """For an array, until all of its tasks are there."""
+        code, wanted = ("%T", state) if state else ("%r", reason)
+        eventually(lambda: set(self.field(job, code).splitlines()) == {wanted})
+
+    def wait_for_accounting(self, job, state):
+        eventually(lambda: f"{state}|batch" in self.run("sacct", "-nXP", "-j", job, "-o", "State,Partition"))
+
+    def mail_about(self, job):
+        def mails():
+            return [path for path in (HOME / "mail").glob("*.eml") if re.search(rf"Job_id={job}[ _]", path.read_text())]
+
+        return eventually(mails)[0]
+
+    def remove_all(self):
+        for user in ("user1", "user2"):
+            self.run("scancel", "--user", user)
+        eventually(lambda: not self.run("squeue", "-h"))
+
+    @contextmanager
+    def configured(self, **settings):
+        """Sets keys of slurm.conf for a while."""
+        file = HOME / "etc/slurm.conf"
+        before = file.read_text()
+        kept = [line for line in before.splitlines() if line.partition("=")[0] not in settings]
+        try:
+            self._reconfigure("\n".join([*kept, *(f"{key}={value}" for key, value in settings.items())]) + "\n")
+            yield
+        finally:
+            self._reconfigure(before)
+
+    def mail_program(self, path):
+        """Slurm runs it as `slurm`, with `-s SUBJECT RECIPIENT`. It sees this machine's files, but not its network."""
+        return self.configured(MailProg=path)
+
+    @contextmanager
+    def frozen(self, daemon="slurmctld"):
+        first = int((HOME / "pid").read_text())
+        children = Path(f"/proc/{first}/task/{first}/children").read_text().split()
+        [pid] = [int(pid) for pid in children if _name_of(pid) == daemon]
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(pid, signal.SIGCONT)
+
+    def _reconfigure(self, text):
+        (HOME / "etc/slurm.conf").write_text(text)
+        self.run("scontrol", "reconfigure")
+
+
+def _name_of(pid):
+    try:
+        return Path(f"/proc/{pid}/comm").read_text().strip()
+    except OSError:
+        return None
+
+
+@contextmanager
+def running_cluster():
+    """A cluster with an empty queue and mailbox. Accounting keeps earlier runs' jobs, and ids go on from there."""
+    for leftover in ("mail", "work"):
+        shutil.rmtree(HOME / leftover, ignore_errors=True)
+    with lab("slurm") as variables:
+        (HOME / "work").mkdir()
+        (HOME / "work").chmod(0o755)
+        cluster = Cluster(variables)
+        cluster.remove_all()
+        yield cluster
