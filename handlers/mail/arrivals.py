@@ -1,0 +1,75 @@
+"""A mail that has come in, and what kind of mail it is."""
+
+import re
+from email.message import Message
+from email.utils import getaddresses
+from typing import Literal
+
+from msgspec import Struct
+
+from bot.intake.mime import header, is_automatic_reply
+from handlers.mail.letters import LOOP_HEADER
+from handlers.mail.spool import SCHEDULER_ACCOUNTS
+from handlers.mail.subjects import is_notification
+
+Kind = Literal["notification", "personal", "automatic"]
+
+_DAEMONS = (*SCHEDULER_ACCOUNTS, "adm", "pbs", "lsf", "lsfadmin", "loadl", "loadleveler")
+_ROBOT = re.compile(r"(owner-[^@]*|[^@]*-(request|bounces?)|(do-?not-?|no[-_]?)reply)@", re.IGNORECASE)
+_ADDRESS = re.compile(r"\w[\w.+'=%-]{0,63}(@[A-Za-z0-9][A-Za-z0-9.-]{0,252})?", re.ASCII)
+
+
+class Arrival(Struct, frozen=True):
+    key: str
+    way: Literal["spool", "lmtp", "imap"]
+    content: bytes
+    at: float
+    sender: str | None = None
+    """The envelope's: empty for a bounce, None if unknown."""
+    recipients: tuple[str, ...] = ()
+
+
+def kind_of(arrival: Arrival, headers: Message, own_address: str) -> Kind:
+    if arrival.way == "spool":
+        return "notification"
+    author = author_of(headers) or ""
+    if LOOP_HEADER in headers or author.lower() == own_address.lower() or is_automatic_reply(headers):
+        return "automatic"
+    to_others = any(address.lower() != own_address.lower() for address in addresses(headers, "To", "Cc"))
+    if author.partition("@")[0].lower() in _DAEMONS or (to_others and is_notification(header(headers, "Subject"))):
+        return "notification"
+    automatic = (
+        arrival.sender == ""
+        or not author
+        or _ROBOT.match(author)
+        or header(headers, "Auto-Submitted").lower().partition(";")[0].strip() not in ("", "no")
+        or header(headers, "Precedence").lower() in ("bulk", "list", "junk", "auto_reply")
+        or re.search(r"\b(all|autoreply)\b", header(headers, "X-Auto-Response-Suppress"), re.IGNORECASE)
+        or any(name.lower().startswith("list-") for name in headers)
+    )
+    return "automatic" if automatic else "personal"
+
+
+def addressees(arrival: Arrival, headers: Message, own_address: str) -> list[str]:
+    """Whom a scheduler's mail was meant for."""
+    written = [] if arrival.way == "spool" else addresses(headers, "To", "Cc")
+    for candidates in (written, arrival.recipients):
+        if others := [address for address in candidates if address.lower() != own_address.lower()]:
+            return list(dict.fromkeys(others))
+    return []
+
+
+def author_of(headers: Message) -> str | None:
+    return next(iter(addresses(headers, "From")), None)
+
+
+def addresses(headers: Message, *names: str) -> list[str]:
+    fields = [str(value)[:4000] for name in names for value in headers.get_all(name, [])[:5]]
+    try:
+        return [address for _, address in getaddresses(fields) if is_address(address)]
+    except RecursionError:
+        return []
+
+
+def is_address(text: str) -> bool:
+    return _ADDRESS.fullmatch(text) is not None

@@ -1,0 +1,87 @@
+"""Reads a mailbox. A mail is marked as seen only once it is stored."""
+
+import asyncio
+import imaplib
+import logging
+import ssl
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from imap_tools import BaseMailBox, ImapToolsError, MailBox, MailBoxStartTls, MailMessageFlags
+
+log = logging.getLogger(__name__)
+
+_FAILURES = (OSError, imaplib.IMAP4.error, ImapToolsError)
+_TIMEOUT = 30
+# IDLE misses mail that came just before it, and a thread cannot be cancelled, so each wait is short.
+_IDLE_SECONDS = 3
+_RETRY_SECONDS = 5
+
+
+class Mailbox:
+    def __init__(self, url: str, ca_bundle: Path | None, largest: int) -> None:
+        self._url, self._ca_bundle, self._largest = urlsplit(url), ca_bundle, largest
+        self._port = self._url.port or (993 if self._url.scheme == "imaps" else 143)
+        self._place = f"{self._url.hostname}:{self._port}"
+
+    async def run(self, accept: Callable[[bytes], Awaitable[None]]) -> None:
+        while True:
+            try:
+                box = await asyncio.to_thread(self._open)
+                try:
+                    await self._read(box, accept)
+                finally:
+                    with suppress(OSError):
+                        # Also ends a thread that is still waiting on the connection.
+                        box.client.sock.shutdown(2)
+            except _FAILURES as error:
+                log.warning("IMAP at %s failed, and will be tried again: %r", self._place, error)
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    async def check(self) -> tuple[bool, str]:
+        try:
+            await asyncio.to_thread(lambda: self._open().logout())
+        except ssl.SSLCertVerificationError as error:
+            return False, f"IMAP at {self._place}: {error.verify_message}. Set mail.ca_bundle to its authority's file."
+        except _FAILURES as error:
+            return False, f"IMAP at {self._place} fails ({error}). Check mail.imap_url."
+        return True, f"IMAP at {self._place} accepts the login."
+
+    async def _read(self, box: BaseMailBox, accept: Callable[[bytes], Awaitable[None]]) -> None:
+        while True:
+            for uid in await asyncio.to_thread(box.uids, f"UNSEEN LARGER {self._largest}"):
+                log.warning("IMAP mail %s is larger than mail.max_megabytes, so it is flagged and left", uid)
+                await asyncio.to_thread(_mark, box, uid, MailMessageFlags.SEEN, MailMessageFlags.FLAGGED)
+            unseen = await asyncio.to_thread(box.uids, f"UNSEEN NOT LARGER {self._largest}")
+            for uid in unseen:
+                if content := await asyncio.to_thread(_content, box, uid):
+                    await accept(content)
+                await asyncio.to_thread(_mark, box, uid, MailMessageFlags.SEEN)
+            if not unseen:
+                await asyncio.to_thread(box.idle.wait, _IDLE_SECONDS)
+
+    def _open(self) -> BaseMailBox:
+        url = self._url
+        kind = MailBox if url.scheme == "imaps" else MailBoxStartTls
+        # Without a context of our own, any certificate would be accepted.
+        context = ssl.create_default_context(cafile=self._ca_bundle)
+        box: BaseMailBox = kind(url.hostname or "", self._port, timeout=_TIMEOUT, ssl_context=context)
+        box.login(unquote(url.username or ""), unquote(url.password or ""), unquote(url.path[1:]) or "INBOX")
+        return box
+
+
+def _content(box: BaseMailBox, uid: str) -> bytes | None:
+    """The bytes as they are: the library's own parsing could fail on one mail and block all behind it."""
+    status, parts = box.client.uid("fetch", uid, "(BODY.PEEK[])")
+    if status != "OK":
+        raise imaplib.IMAP4.error(f"cannot fetch mail {uid}")
+    return next((part[1] for part in parts if isinstance(part, tuple)), None)
+
+
+def _mark(box: BaseMailBox, uid: str, *flags: str) -> None:
+    # The library's `flag` would also expunge what a person has marked as deleted.
+    status, _ = box.client.uid("store", uid, "+FLAGS.SILENT", f"({' '.join(flags)})")
+    if status != "OK":
+        raise imaplib.IMAP4.error(f"cannot mark mail {uid}")

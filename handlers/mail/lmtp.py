@@ -1,0 +1,87 @@
+"""Listens for mail from the site's mail server."""
+
+import asyncio
+import logging
+import socket
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from aiosmtpd.lmtp import LMTP
+from aiosmtpd.smtp import SMTP, Envelope, Session
+
+log = logging.getLogger(__name__)
+
+Accept = Callable[[str, list[str], bytes], Awaitable[None]]
+"""Takes the envelope's sender, its recipients and the mail, and returns once they are stored."""
+
+
+class _Protocol(LMTP):
+    # A job's command line can be far longer than the standard allows.
+    line_length_limit = 2**20
+
+
+class Listener:
+    def __init__(self, address: str, largest: int, accept: Accept) -> None:
+        self._address, self._largest, self._accept = address, largest, accept
+
+    async def run(self) -> None:
+        loop, name = asyncio.get_running_loop(), socket.gethostname()
+        # It logs every command, with addresses.
+        logging.getLogger("mail.log").setLevel(logging.ERROR)
+
+        def protocol() -> LMTP:
+            return _Protocol(self, data_size_limit=self._largest, hostname=name, ident="jobdoctor", loop=loop)
+
+        if self._address.startswith("/"):
+            server = await loop.create_unix_server(protocol, self._address, start_serving=False)
+            await asyncio.to_thread(Path(self._address).chmod, 0o660)
+        else:
+            server = await loop.create_server(protocol, *self._host_and_port, start_serving=False)
+        try:
+            await server.start_serving()
+            await asyncio.Future()
+        finally:
+            server.close()
+
+    async def handle_DATA(self, _server: SMTP, _session: Session, envelope: Envelope) -> str:
+        sender = "" if envelope.mail_from == "<>" else envelope.mail_from or ""
+        try:
+            await self._accept(sender, envelope.rcpt_tos, envelope.original_content or b"")
+            status = "250 2.0.0 Stored"
+        except Exception as error:
+            log.warning("cannot store a mail, so its sender will try again: %r", error)
+            status = "451 4.3.0 Cannot store it now"
+        return "\r\n".join([status] * len(envelope.rcpt_tos))
+
+    async def check(self) -> tuple[bool, str]:
+        if self._address.startswith("/"):
+            folder = Path(self._address).parent
+            if await asyncio.to_thread(folder.is_dir):
+                return True, f"LMTP can listen at {self._address}."
+            return False, f"Create {folder}, the folder for the socket that mail.lmtp names."
+        try:
+            socket.create_server(self._host_and_port, family=self._family).close()
+        except OSError as error:
+            if not await self._answers():
+                return False, f"LMTP cannot listen at {self._address} ({error}). Change mail.lmtp."
+        return True, f"LMTP can listen at {self._address}."
+
+    async def _answers(self) -> bool:
+        """Whether the port is taken by a running jobdoctor."""
+        try:
+            async with asyncio.timeout(3):
+                reader, writer = await asyncio.open_connection(*self._host_and_port)
+                greeting = await reader.readline()
+                writer.close()
+        except OSError:
+            return False
+        return b"jobdoctor" in greeting
+
+    @property
+    def _host_and_port(self) -> tuple[str, int]:
+        host, _, port = self._address.rpartition(":")
+        return host.strip("[]"), int(port)
+
+    @property
+    def _family(self) -> socket.AddressFamily:
+        return socket.AF_INET6 if ":" in self._host_and_port[0] else socket.AF_INET

@@ -1,0 +1,40 @@
+"""Passes on a mail that the bot does not answer. A pause does not hold these back: they are not the bot's words."""
+
+from email.parser import BytesHeaderParser
+from email.utils import formatdate
+
+from msgspec import Struct
+
+from bot.desk.desk import Desk
+from handlers.mail.arrivals import Arrival
+from handlers.mail.letters import LOOP_HEADER
+from handlers.mail.smtp import Relay
+
+
+class _Passage(Struct, frozen=True):
+    to: str
+    content: bytes
+
+
+class Passer:
+    def __init__(self, desk: Desk, relay: Relay, own_address: str) -> None:
+        self._settings, self._relay, self._own_address = desk.settings, relay, own_address
+        self._passages = desk.queue.task("mail.pass", _Passage, self._send)
+
+    async def pass_on(self, arrival: Arrival, to: str) -> None:
+        """To the address that a scheduler wrote to, unless that has its own copy."""
+        if arrival.way == "spool" or not self._settings.mail.copies:
+            await self.redirect(arrival, to)
+
+    async def redirect(self, arrival: Arrival, to: str) -> None:
+        # What came from the mail server may be routed back here, and must then be known.
+        head = "" if arrival.way == "spool" else f"{LOOP_HEADER}: passed\n"
+        if "From" not in BytesHeaderParser().parsebytes(arrival.content):
+            # The real mailer would have added these.
+            head += f"From: {self._own_address}\nDate: {formatdate(arrival.at, localtime=True)}\n"
+        domain = self._settings.site.mail_domain
+        address = f"{to}@{domain}" if domain and "@" not in to else to
+        await self._passages.add(_Passage(address, head.encode() + arrival.content), f"{arrival.key}:{to}")
+
+    async def _send(self, passage: _Passage) -> None:
+        await self._relay.send(self._own_address, passage.to, passage.content)

@@ -1,0 +1,105 @@
+"""Answers a person's mail: a question, a forward, or a wish."""
+
+import re
+from email.message import Message as Mail
+from email.parser import BytesHeaderParser
+
+from msgspec.structs import replace
+
+from bot.desk.channels import Letter, Reply
+from bot.desk.desk import Desk
+from bot.intake import mime
+from bot.model import Asker, Attachment, Block, InputError, Message
+from bot.reply.redaction import masked
+from handlers.mail.arrivals import Arrival, author_of
+from handlers.mail.helpdesk import Helpdesk
+from handlers.mail.wishes import Wish, Wishes, codes_in, wish_in
+from knowledge.values import Value
+
+_MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,250}>")
+_REPLY_PREFIX = re.compile(r"(?:re|aw): ?", re.IGNORECASE)
+
+
+class Questions:
+    def __init__(self, desk: Desk, wishes: Wishes, helpdesk: Helpdesk) -> None:
+        self.helpdesk = helpdesk
+        self._desk, self._wishes = desk, wishes
+        self._questions = desk.queue.task("mail.question", Arrival, self._attend)
+
+    async def add(self, arrival: Arrival) -> None:
+        await self._questions.add(arrival, arrival.key)
+
+    async def _attend(self, arrival: Arrival) -> None:
+        headers = BytesHeaderParser().parsebytes(arrival.content)
+        text = await self._desk.in_thread(lambda: _own_text(arrival.content))
+        subject = mime.header(headers, "Subject")
+        first_line = next((line for line in text.splitlines() if line.strip()), "")
+        wish = wish_in(first_line) or wish_in(subject)
+        codes = codes_in([mime.header(headers, "In-Reply-To"), subject, text]) if wish else []
+        proven = next(filter(None, [await self._wishes.address_of(code) for code in codes]), None)
+        checked = self._wishes.checked(wish) if wish else None
+        if proven and checked:
+            await self._wishes.grant(proven, checked)
+        to = proven or await self._reply_address(author_of(headers) or "")
+        if to and await self._desk.store.count(f"mail:replies:{to}", 3600) <= self._desk.settings.mail.replies_per_hour:
+            letter = await (self._about_wish(to, checked, proven) if wish else self._answer(to, arrival))
+            await self._desk.outbox.letter(_in_reply(letter, arrival, headers))
+        elif not proven:
+            await self.helpdesk.hand_over(arrival)
+
+    async def _reply_address(self, author: str) -> str | None:
+        """Never the `Reply-To`: whoever forged the sender would choose it."""
+        account = self._desk.people.account_at(author)
+        if account and (address := self._desk.people.address(account)):
+            return address
+        return author.lower() if author and await self._wishes.is_known(author) else None
+
+    async def _answer(self, to: str, arrival: Arrival) -> Letter:
+        people, account = self._desk.people, self._desk.people.account_at(to)
+        wished = (await people.preferences(self._wishes.who(to))).lang
+        message = Message(files=(Attachment(None, arrival.content),), lang=wished)
+        # Even staff get only their own jobs by mail.
+        asker = people.asker(account) if account and people.address(account) == to else Asker()
+        try:
+            answer = await self._desk.answer(message, asker)
+        except InputError as error:
+            refusal = Block("paragraph", self._desk.assistant.refusal(error, message))
+            return self._letter(to, (refusal,), self._desk.assistant.language(message))
+        lang, sure = answer.query.lang, [finding.cause for finding in answer.findings if finding.source.sure]
+        await self._desk.statistics.count_answer("mail", sure[0] if sure else None, confirmed=answer.fetched)
+        jobs = {job_id for finding in answer.findings for job_id in finding.job_ids} or set(answer.query.job_ids)
+        headers = {"X-Jobdoctor-Jobs": str(len(jobs))} if jobs else {}
+        if jobs or sure:
+            headers["X-Jobdoctor-Cause"] = ", ".join(sure) or "unknown"
+        # A mail has no button for more, so it holds everything.
+        return replace(self._letter(to, answer.blocks, lang), headers=headers)
+
+    async def _about_wish(self, to: str, wish: Wish | None, proven: str | None) -> Letter:
+        lang = await self._wishes.language(to)
+        values: dict[str, Value] = {"text": str(wish), "names": ", ".join(self._desk.assistant.library.language_codes)}
+        name = "no_such_language" if wish is None else f"done_{wish.verb}" if proven else "confirm"
+        text = self._desk.assistant.writer.message(f"mail.{name}", lang, values)
+        return self._letter(to, (Block("paragraph", text),), lang)
+
+    def _letter(self, to: str, blocks: tuple[Block, ...], lang: str) -> Letter:
+        return Letter("", to, "", Reply("", blocks, lang, self._desk.assistant.library.language(lang).right_to_left))
+
+
+def _in_reply(letter: Letter, arrival: Arrival, headers: Mail) -> Letter:
+    subject = masked(mime.header(headers, "Subject")) or "jobdoctor"
+    own_id = _MESSAGE_ID.findall(str(headers.get("Message-ID", "")))[:1]
+    thread = _MESSAGE_ID.findall(str(headers.get("References", "")))[-2:] + own_id
+    threading = {"In-Reply-To": own_id[0], "References": " ".join(thread)} if own_id else {}
+    return replace(
+        letter,
+        key=f"answer:{arrival.key}",
+        subject=subject if _REPLY_PREFIX.match(subject) else f"Re: {subject}",
+        headers=letter.headers | threading | {"Auto-Submitted": "auto-replied"},
+    )
+
+
+def _own_text(content: bytes) -> str:
+    try:
+        return next((next(mime.parts(mail)).text for mail in mime.parse_mails(content)), "")
+    except InputError:
+        return ""
