@@ -21,6 +21,7 @@ from knowledge.schema import (
 )
 
 BUILT_IN = Path(__file__).parent
+_SET_WHOLE = ("schedulers", "languages")
 
 T = TypeVar("T")
 Table = dict[str, Any]
@@ -39,6 +40,7 @@ class Library:
     def __init__(self, site: Path | None = None) -> None:
         if site and not site.is_dir():
             raise KnowledgeError(f"{site}: no such folder (site.knowledge)")
+        self.site = site
         self.roots = (BUILT_IN, site) if site else (BUILT_IN,)
         self.cause: Callable[[str], Cause] = cache(self._cause)
         self.wording: Callable[[str, str], Wording | None] = cache(self._wording)
@@ -46,8 +48,13 @@ class Library:
         self.messages: Callable[[str], dict[str, str]] = cache(self._messages)
 
     @cached_property
+    def built_in(self) -> "Library":
+        """Ours alone, without the site's folder."""
+        return Library() if self.site else self
+
+    @cached_property
     def cause_ids(self) -> tuple[str, ...]:
-        return self._folders("causes", "*.toml")
+        return self._folders("causes", "[!.]*.toml")
 
     @cached_property
     def language_codes(self) -> tuple[str, ...]:
@@ -66,19 +73,24 @@ class Library:
         return {step.id: step for step in self.load("probes.toml", Cause).steps}
 
     @cached_property
-    def site_values(self) -> dict[str, str | int]:
-        return self.load("site.toml", dict[str, str | int])
+    def site_values(self) -> dict[str, str | int | float | bool]:
+        return self.load("site.toml", dict[str, str | int | float | bool])
 
     def best_wording(self, cause: str, lang: str) -> tuple[Wording, str]:
         """The cause's words, and the language that they are in."""
         for code in (lang, FALLBACK_LANGUAGE, *self.language_codes):
             if wording := self.wording(cause, code):
                 return wording, code
-        raise KnowledgeError(f"causes/{cause}: no language file")
+        raise KnowledgeError(f"{self.home(f'causes/{cause}/{FALLBACK_LANGUAGE}.toml')}: the entry has no language file")
 
     def files(self, relative: str) -> list[Path]:
         """Ours first, then the site's."""
         return [path for root in self.roots if (path := root / relative).is_file()]
+
+    def home(self, relative: str) -> Path:
+        """The file to name in an error: the site's if it has one, or else where a missing file belongs."""
+        beside = [root / relative for root in self.roots if (root / relative).parent.is_dir()]
+        return (self.files(relative) or beside or [self.roots[-1] / relative])[-1]
 
     def load(self, relative: str, shape: type[T]) -> T:
         files = self.files(relative)
@@ -92,7 +104,8 @@ class Library:
             raise KnowledgeError(f"{files[-1] if files else relative}: {error}") from error
 
     def _folders(self, parent: str, holding: str) -> tuple[str, ...]:
-        return tuple(sorted({path.parent.name for root in self.roots for path in root.glob(f"{parent}/*/{holding}")}))
+        names = {path.parent.name for root in self.roots for path in root.glob(f"{parent}/[!.]*/{holding}")}
+        return tuple(sorted(names))
 
     def _cause(self, cause: str) -> Cause:
         return self.load(f"causes/{cause}/cause.toml", Cause)
@@ -105,7 +118,7 @@ class Library:
         return self.load(f"languages/{lang}/language.toml", Language)
 
     def _messages(self, lang: str) -> dict[str, str]:
-        paths = [path for root in self.roots for path in sorted(root.glob(f"languages/{lang}/messages/*.toml"))]
+        paths = [path for root in self.roots for path in sorted(root.glob(f"languages/{lang}/messages/[!.]*.toml"))]
         return {key: text for path in paths for key, text in _flatten(read_table(path), path.stem)}
 
 
@@ -123,7 +136,7 @@ def _overlay(ours: Table, theirs: Table) -> Table:
         old = merged.get(key)
         if isinstance(old, dict) and isinstance(value, dict):
             merged[key] = _overlay(old, value)
-        elif isinstance(old, list) and isinstance(value, list) and key != "schedulers":
+        elif isinstance(old, list) and isinstance(value, list) and key not in _SET_WHOLE:
             merged[key] = _overlay_list(old, value)
         else:
             merged[key] = value

@@ -60,6 +60,7 @@ class Cause(Record, frozen=True):
     symptom: bool = False
     staff: bool = False
     cases: tuple[str, ...] = ()
+    languages: tuple[str, ...] = ()
     signatures: tuple[Signature, ...] = ()
     steps: tuple[StepRecipe, ...] = ()
 

@@ -7,8 +7,8 @@ from itertools import islice
 
 from msgspec import Struct
 
-from knowledge.library import Library
-from knowledge.schema import CONFIDENCES, Confidence, Signature
+from knowledge.library import BUILT_IN, Library
+from knowledge.schema import CONFIDENCES, Confidence, KnowledgeError, Signature
 
 WINDOW = 300
 # A pattern is tried at this many places from each end, so a log that repeats a line stays quick to read.
@@ -37,7 +37,7 @@ class SignatureIndex:
         index: dict[str, list[tuple[str, Signature]]] = {}
         for cause in self._library.cause_ids:
             for signature in self._library.cause(cause).signatures:
-                for literal in signature.literals:
+                for literal in filter(str.strip, signature.literals):
                     index.setdefault(_folded(re.sub(r"\s+", " ", literal)), []).append((cause, signature))
         return index
 
@@ -51,12 +51,23 @@ class SignatureIndex:
             for literal, users in (self._by_literal.items() if text else ())
             if literal in folded
             for cause, signature in users
-            if (match := _last_match(text, _places(folded, literal), len(literal), cause, signature))
+            if (match := self._match(text, folded, literal, cause, signature))
         ]
         best: dict[int, Match] = {}
-        for match in sorted(found, key=lambda match: (CONFIDENCES.index(match.confidence), match.start - match.end)):
+        for match in sorted(found, key=self._rank):
             best.setdefault(match.lines_after, match)
         return sorted(best.values(), key=lambda match: match.start)
+
+    def _rank(self, match: Match) -> tuple[int, bool, int]:
+        """A site's own entry knows more about its lines than our general one."""
+        general = (BUILT_IN / "causes" / match.cause).is_dir()
+        return CONFIDENCES.index(match.confidence), general, match.start - match.end
+
+    def _match(self, text: str, folded: str, literal: str, cause: str, signature: Signature) -> Match | None:
+        try:
+            return _last_match(text, _places(folded, literal), len(literal), cause, signature)
+        except re.error as error:
+            raise KnowledgeError(f"{self._library.home(f'causes/{cause}/cause.toml')}: bad pattern: {error}") from error
 
 
 def _folded(text: str) -> str:

@@ -1,171 +1,214 @@
 """Finds what is wrong in knowledge files, and names the file."""
 
 import re
-import shlex
-from collections.abc import Callable, Iterator
-from itertools import product
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
-from jinja2 import TemplateError, meta
+from babel import Locale, UnknownLocaleError
+from jinja2 import TemplateError
 
-from knowledge.commands import BLANK
-from knowledge.sandbox import Sandbox
-from knowledge.schema import FALLBACK_LANGUAGE, SCHEDULERS, STATES, KnowledgeError, Wording
-from knowledge.text import plain
-from knowledge.values import Value, Values
+from knowledge import faq
+from knowledge.cues import cues_of
+from knowledge.layout import stray_files
+from knowledge.rehearsal import Rehearsal
+from knowledge.schema import FALLBACK_LANGUAGE, SCHEDULERS, KnowledgeError, StepRecipe, Wording
+from knowledge.templates import as_template, faults, names_in
+from knowledge.terms import FAMILIES, Family, Glossary
 from knowledge.writer import Writer
 
-CONDITION_NAMES = {"state", "scheduler", "case", "stderr_seen", "version_at_least", "site"}
-DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
-_AWKWARD = "a b'c\"d;$(e)"
-_COUNTS = (0, 1, 2, 5, 21)
+MISSING = "missing translation"
+Check = Callable[[], Iterable[str]]
 
 
-def problems(writer: Writer, causes: tuple[str, ...] | None = None) -> list[str]:
-    """Every fault found, as "FILE: what is wrong". `causes` limits the check to those entries."""
-    library = writer.library
-    found: list[str] = []
-    checks: list[Callable[[], Iterator[str]]] = [
-        _CauseCheck(writer, cause).run for cause in (library.cause_ids if causes is None else causes)
+def problems(writer: Writer, causes: tuple[str, ...] | None = None, *, rehearse: bool = True) -> list[str]:
+    """Every fault found, as "FILE: what is wrong". `causes` limits the check to those entries.
+
+    Without `rehearse`, only the entries that a site has touched are also written out in every situation.
+    """
+    library, checker = writer.library, _Checker(writer)
+    if unusable := _run([checker.foundations, *(partial(checker.locale, code) for code in library.language_codes)]):
+        return unusable
+    checks: list[Check] = [
+        partial(checker.entry, cause, rehearse or bool(library.site and (library.site / "causes" / cause).is_dir()))
+        for cause in (library.cause_ids if causes is None else causes)
     ]
     if causes is None:
-        checks.append(lambda: _message_problems(writer))
+        checks += [partial(stray_files, library), checker.probes]
+        checks += [
+            partial(check, code) for code in library.language_codes for check in (checker.messages, checker.cues)
+        ]
+        checks += [partial(checker.terms, family) for family in FAMILIES]
+        checks += [partial(checker.page, page) for page in faq.pages(library)]
+    return _run(checks)
+
+
+def _run(checks: Iterable[Check]) -> list[str]:
+    found: list[str] = []
     for check in checks:
         try:
-            found += check()
+            found.extend(check())
         except KnowledgeError as error:
             found.append(str(error))
     return list(dict.fromkeys(found))
 
 
-def _names(sandbox: Sandbox, template: str) -> set[str]:
-    sandbox.environment.from_string(template)  # Only compiling reports an unknown filter.
-    return meta.find_undeclared_variables(sandbox.environment.parse(template))
+class _Checker:
+    def __init__(self, writer: Writer) -> None:
+        self._writer, self._library, self._glossary = writer, writer.library, Glossary(writer)
 
+    def foundations(self) -> Iterator[str]:
+        """What every other check needs."""
+        library = self._library
+        yield from (
+            f"{library.home('schedulers.toml')}: {name} is missing" for name in {*SCHEDULERS} - {*library.schedulers}
+        )
+        for name in filter(lambda name: not name.isidentifier() or hasattr(dict, name), library.site_values):
+            yield f"{library.home('site.toml')}: `site.{name}` cannot be used in a template; choose another name"
 
-def _message_problems(writer: Writer) -> Iterator[str]:
-    english = writer.library.messages(FALLBACK_LANGUAGE)
-    for lang in writer.library.language_codes:
-        messages, sandbox = writer.library.messages(lang), writer.prose(lang).sandbox
+    def locale(self, lang: str) -> Iterator[str]:
+        language, file = self._library.language(lang), self._library.home(f"languages/{lang}/language.toml")
+        try:
+            Locale.parse(language.locale)
+        except (ValueError, UnknownLocaleError) as error:
+            yield f"{file}: locale: {error}"
+        english = self._library.language(FALLBACK_LANGUAGE)
+        yield from (f"{file}: units.{unit} is missing" for unit in english.units if unit not in language.units)
+        words = (language.job_words, language.number_words, language.unit_words, language.trouble_words)
+        patterns = [language.letters or "", *language.list_words, *language.mail.separators, *language.mail.boilerplate]
+        yield from _bad_patterns(str(file), [*patterns, *(pattern for group in words for pattern in group)])
+
+    def entry(self, cause: str, rehearse: bool) -> Iterator[str]:
+        spec, codes = self._library.cause(cause), self._library.language_codes
+
+        def file(stem: str) -> str:
+            return str(self._library.home(f"causes/{cause}/{stem}.toml"))
+
+        found = [*self._signatures(cause, file("cause")), *self._steps(spec.steps, file("cause"))]
+        found += [f"{file('cause')}: languages: `{code}` is unknown" for code in spec.languages if code not in codes]
+        for lang in codes:
+            wanted = lang in (spec.languages or codes)
+            if wording := self._library.wording(cause, lang):
+                found += self._wording(cause, lang, wording, wanted)
+            elif wanted:
+                found.append(f"{self._due(f'causes/{cause}/{lang}.toml')}: {MISSING}")
+        yield from found
+        if rehearse and all(problem.endswith(MISSING) for problem in found):
+            yield from (f"{file(stem)}: {fault}" for stem, fault in Rehearsal(self._writer, cause).faults())
+
+    def probes(self) -> Iterator[str]:
+        yield from self._steps(self._library.probes.values(), str(self._library.home("probes.toml")))
+        for probe in self._library.probes:
+            if f"probe.{probe}" not in self._library.messages(FALLBACK_LANGUAGE):
+                yield f"{self._library.home('probes.toml')}: step {probe}: it has no words in messages/probe.toml"
+
+    def messages(self, lang: str) -> Iterator[str]:
+        english, messages = self._library.messages(FALLBACK_LANGUAGE), self._library.messages(lang)
+        ours = self._library.built_in.messages(FALLBACK_LANGUAGE)
         for key in sorted(english.keys() | messages.keys()):
             topic, _, name = key.partition(".")
             relative = f"languages/{lang}/messages/{topic}.toml"
-            where = f"{(writer.library.files(relative) or [Path(relative)])[-1]}: {name}"
-            if key not in messages or key not in english:
-                yield f"{where}: {'no such message in English' if key in messages else 'missing translation'}"
-                continue
-            try:
-                unknown = _names(sandbox, messages[key]) - _names(sandbox, english[key]) - CONDITION_NAMES
-                yield from (f"{where}: unknown placeholder `{name}`" for name in sorted(unknown))
-            except TemplateError as error:
-                yield f"{where}: {error}"
+            if key not in ours and key in messages:
+                yield f"{self._library.home(relative)}: {name}: no such message"
+            elif key in messages:
+                yield from self._prose(
+                    messages[key], lang, f"{self._library.home(relative)}: {name}", _given(ours[key])
+                )
+            elif key in ours:
+                yield f"{self._due(relative)}: {name}: {MISSING}"
 
+    def cues(self, lang: str) -> Iterator[str]:
+        cues, relative = cues_of(self._library, lang), f"languages/{lang}/lookup.toml"
+        if not self._library.files(relative):
+            yield f"{self._due(relative)}: {MISSING}"
+        groups = (cues.asides, *cues.words.values(), *cues.schedulers.values())
+        yield from _bad_patterns(str(self._library.home(relative)), (pattern for group in groups for pattern in group))
 
-class _CauseCheck:
-    def __init__(self, writer: Writer, cause: str) -> None:
-        self._writer, self._library, self._id = writer, writer.library, cause
-
-    def run(self) -> Iterator[str]:
-        written = [*self._signatures(), *self._commands()]
+    def terms(self, family: Family) -> Iterator[str]:
+        terms, file = self._glossary.terms(family), self._library.home(f"terms/{family}/terms.toml")
+        ids = [term.id for term in terms]
+        yield from _repeated(ids, f"{file}: term")
+        for term in terms:
+            yield from self._unknown_causes((term.cause, *term.rivals), f"{file}: {term.id}")
+            if not all(map(str.strip, term.names or [""])):
+                yield f"{file}: {term.id}: `names` is empty"
         for lang in self._library.language_codes:
-            wording = self._library.wording(self._id, lang)
-            written += self._wording(lang, wording) if wording else [f"{self._file(lang)}: missing translation"]
-        yield from written
-        if all(problem.endswith("missing translation") for problem in written):
-            yield from self._rendering()
+            relative, meanings = f"terms/{family}/{lang}.toml", self._glossary.meanings(family, lang)
+            home = self._library.home(relative)
+            missing = [term for term in ids if term not in meanings] if meanings else ["every term"]
+            yield from (f"{self._due(relative)}: {term}: {MISSING}" for term in missing)
+            for term_id, meaning in meanings.items():
+                yield from self._prose(meaning, lang, f"{home}: {term_id}", ())
+                yield from [] if term_id in ids else [f"{home}: {term_id}: no such term"]
 
-    def _file(self, stem: str) -> str:
-        relative = f"causes/{self._id}/{stem}.toml"
-        homes = [root / relative for root in self._library.roots if (root / relative).parent.is_dir()]
-        return str((self._library.files(relative) or homes or [Path(relative)])[-1])
+    def page(self, page: Path) -> Iterator[str]:
+        sections = list(faq.sections(page, self._library))
+        yield from [] if sections else [f"{page}: the page has no text"]
+        for section in sections:
+            yield from self._unknown_causes(section.causes, f"{page}: {section.title}")
 
-    def _signatures(self) -> Iterator[str]:
-        cause = self._library.cause(self._id)
+    def _due(self, relative: str) -> str:
+        """Where a missing text belongs: with the site, if it has one."""
+        return str(self._library.roots[-1] / relative)
+
+    def _unknown_causes(self, causes: Iterable[str], where: str) -> Iterator[str]:
+        yield from (f"{where}: no such cause: `{cause}`" for cause in causes if cause not in self._library.cause_ids)
+
+    def _signatures(self, cause_id: str, file: str) -> Iterator[str]:
+        cause = self._library.cause(cause_id)
         for signature in cause.signatures:
-            where = f"{self._file('cause')}: signature {signature.contains!r}"
+            where = f"{file}: signature {signature.contains!r}"
             if not all(map(str.strip, signature.literals or [""])):
                 yield f"{where}: `contains` is empty"
             if signature.case and signature.case not in cause.cases:
                 yield f"{where}: `{signature.case}` is not among `cases`"
-            try:
-                groups = re.compile(signature.pattern or "").groupindex
-            except re.error as error:
-                yield f"{where}: bad pattern: {error}"
+            if bad := list(_bad_patterns(where, [signature.pattern or ""])):
+                yield from bad
                 continue
+            groups = re.compile(signature.pattern or "").groupindex
             yield from (f"{where}: unknown value `{name}`" for name in groups if name not in self._library.values)
 
-    def _commands(self) -> Iterator[str]:
-        sandbox = self._writer.commands.sandbox
-        for step in self._library.cause(self._id).steps:
-            where = f"{self._file('cause')}: step {step.id}"
-            if step.when:
-                yield from self._template(sandbox, f"{{% if {step.when} %}}{{% endif %}}", where)
-            for template in {step.command_for(scheduler) for scheduler in (None, *SCHEDULERS)}:
-                yield from self._template(sandbox, template or "", where)
+    def _steps(self, steps: Collection[StepRecipe], file: str) -> Iterator[str]:
+        yield from _repeated((step.id for step in steps), f"{file}: step")
+        sandbox, library = self._writer.commands.sandbox, self._library
+        for step in steps:
+            for template in (as_template(step.when), *map(step.command_for, (None, *SCHEDULERS))):
+                found = faults(template or "", sandbox, library.values, library.site_values)
+                yield from (f"{file}: step {step.id}: {fault}" for fault in found)
 
-    def _wording(self, lang: str, wording: Wording) -> Iterator[str]:
-        wanted = {step.id for step in self._library.cause(self._id).steps}
-        yield from (f"{self._file(lang)}: steps.{step}: missing translation" for step in wanted - set(wording.steps))
-        yield from (f"{self._file(lang)}: steps.{step}: no such step" for step in set(wording.steps) - wanted)
+    def _wording(self, cause: str, lang: str, wording: Wording, wanted: bool) -> Iterator[str]:
+        relative = f"causes/{cause}/{lang}.toml"
+        file, steps = self._library.home(relative), [step.id for step in self._library.cause(cause).steps]
+        yield from (f"{self._due(relative)}: steps.{s}: {MISSING}" for s in steps if wanted and s not in wording.steps)
+        # When a site replaces an entry's steps, our words for the old ones are merely left over.
+        ours = self._library.built_in.cause(cause).steps
+        for step in wording.steps.keys() - {*steps, *(step.id for step in ours)}:
+            yield f"{file}: steps.{step}: no such step"
         texts = {key: getattr(wording, key) for key in ("title", "verdict", "explanation", "staff")}
         for key, template in (texts | {f"steps.{step}": text for step, text in wording.steps.items()}).items():
-            yield from self._template(self._writer.prose(lang).sandbox, template or "", f"{self._file(lang)}: {key}")
+            yield from self._prose(template or "", lang, f"{file}: {key}", self._library.values)
 
-    def _template(self, sandbox: Sandbox, template: str, where: str) -> Iterator[str]:
-        if DIRECTION_MARKS.search(template):
-            yield f"{where}: holds a direction mark"
-        try:
-            unknown = _names(sandbox, template) - CONDITION_NAMES - self._library.values.keys()
-        except TemplateError as error:
-            yield f"{where}: {error}"
-            return
-        yield from (f"{where}: unknown placeholder `{name}`" for name in sorted(unknown))
-
-    def _situations(self) -> Iterator[Values]:
-        """Each state and case with no values and with all; then each plural form; then awkward file names."""
-        specs = self._library.values
-        samples: dict[str, Value] = {name: spec.sample for name, spec in specs.items() if name != "cluster"}
-        samples["version"] = "99.0.0"
-        cases = (None, *self._library.cause(self._id).cases)
-        for case in cases:
-            yield {"case": case}
-            yield from ({"case": case, "state": state} for state in ("held", "ended"))
-            yield from (samples | {"case": case, "state": state} for state in STATES)
-        for count in _COUNTS:
-            yield samples | {name: count for name, spec in specs.items() if spec.type == "count"}
-        awkward = samples | {name: _AWKWARD for name, spec in specs.items() if spec.type in ("path", "text")}
-        yield from (awkward | {"case": case, "state": state} for case in cases for state in (None, "held", "ended"))
-
-    def _rendering(self) -> Iterator[str]:
-        languages = [lang for lang in self._library.language_codes if self._library.wording(self._id, lang)]
-        schedulers = (None, *self._library.cause(self._id).schedulers)
-        for values, scheduler, lang in product(self._situations(), schedulers, languages):
-            try:
-                entry = self._writer.entry(self._id, lang, scheduler, values)
-            except (TemplateError, TypeError, KeyError) as error:
-                yield f"{self._file(lang)}: cannot be written out: {error!r}"
-                continue
-            for text in (entry.title, entry.verdict, entry.explanation, entry.staff, *(s.text for s in entry.steps)):
-                if any(
-                    span.style == "code" and BLANK.fullmatch(span.text) and self._is_ours(span.text) for span in text
-                ):
-                    yield f"{self._file(lang)}: a value that can be unknown is not guarded: {plain(text)[:80]}"
-                if any(span.style == "words" and "`" in span.text for span in text):
-                    yield f"{self._file(lang)}: a backtick is not closed: {plain(text)[:80]}"
-            for step in entry.steps:
-                if step.kind != "edit" and not _stays_text(step.command or ""):
-                    yield f"{self._file('cause')}: step {step.id}: a path or text loses its quoting"
-
-    def _is_ours(self, gap: str) -> bool:
-        """A text may speak of a blank that its command shows; that is not a missing value."""
-        wordings = (self._library.wording(self._id, lang) for lang in self._library.language_codes)
-        return not any(gap in str(wording) for wording in wordings)
+    def _prose(self, template: str, lang: str, where: str, known: Collection[str]) -> Iterator[str]:
+        found = faults(template, self._writer.prose(lang).sandbox, known, self._library.site_values)
+        yield from (f"{where}: {fault}" for fault in found)
 
 
-def _stays_text(command: str) -> bool:
-    if "$(e)" not in command or command.lstrip().startswith("#") or " = " in command.partition("a b")[0]:
-        return True
+def _given(english: str) -> tuple[str, ...]:
+    """A message is given the values that its English form uses."""
     try:
-        return sum(word.count(_AWKWARD) for word in shlex.split(command)) == command.count("$(e)")
-    except ValueError:
-        return False
+        return names_in(english)
+    except TemplateError:
+        return ()
+
+
+def _repeated(ids: Iterable[str], where: str) -> Iterator[str]:
+    yield from (f"{where} {name}: this id is used twice" for name, count in Counter(ids).items() if count > 1)
+
+
+def _bad_patterns(where: str, patterns: Iterable[str]) -> Iterator[str]:
+    for pattern in patterns:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            yield f"{where}: bad pattern {pattern!r}: {error}"

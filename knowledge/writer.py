@@ -1,6 +1,7 @@
 """Turns entries and messages into finished text for one reader."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 
 from msgspec import Struct
@@ -8,7 +9,8 @@ from msgspec import Struct
 from knowledge.commands import BLANK, CommandWriter
 from knowledge.library import Library
 from knowledge.prose import ProseWriter
-from knowledge.schema import FALLBACK_LANGUAGE, Scheduler, StepKind, StepRecipe
+from knowledge.sandbox import BrokenTemplateError
+from knowledge.schema import FALLBACK_LANGUAGE, KnowledgeError, Scheduler, StepKind, StepRecipe
 from knowledge.text import Text
 from knowledge.values import Values, typed
 
@@ -42,43 +44,61 @@ class Writer:
     def message(self, key: str, lang: str, values: Values | None = None) -> Text:
         if key not in self.library.messages(lang):
             lang = FALLBACK_LANGUAGE
-        return self.prose(lang).render(self.library.messages(lang)[key], self._context(values or {}))
+        file = f"languages/{lang}/messages/{key.partition('.')[0]}.toml"
+        return self.sentence(self.library.messages(lang)[key], lang, file, values)
+
+    def sentence(self, template: str, lang: str, file: str, values: Values | None = None) -> Text:
+        """`file` is where the template stands, for the error if it is broken."""
+        with self._blaming(file):
+            return self.prose(lang).render(template, self.context(values or {}))
 
     def command(self, template: str, scheduler: Scheduler | None, values: Values) -> str:
-        spec = self.library.schedulers[scheduler] if scheduler else None
-        return self.commands.render(template, self._context(values), spec)
+        with self._blaming("probes.toml"):
+            return self._command(template, scheduler, self.context(values))
 
     def entry(self, cause: str, lang: str, scheduler: Scheduler | None, values: Values) -> Entry:
-        values = {**values, "scheduler": scheduler}
-        context = self._context(values)
-        wording, lang = self.library.best_wording(cause, lang)
+        context = self.context({**values, "scheduler": scheduler})
+        wording, written_in = self.library.best_wording(cause, lang)
 
-        def write(template: str | None) -> Text:
-            return self.prose(lang).render(template or "", context)
+        def write(template: str | None, code: str = written_in) -> Text:
+            with self._blaming(f"causes/{cause}/{code}.toml"):
+                return self.prose(code).render(template or "", context)
 
         def step(recipe: StepRecipe) -> Step:
-            template = recipe.command_for(scheduler)
-            command = self.command(template, scheduler, values) if template else ""
+            command = self._command(recipe.command_for(scheduler) or "", scheduler, context)
             kind = recipe.kind if command and not BLANK.search(command) else "example"
-            return Step(write(self._step_words(cause, recipe.id, lang)), command or None, kind, recipe.id)
+            return Step(write(*self._step_words(cause, recipe.id, written_in)), command or None, kind, recipe.id)
 
-        steps = tuple(
-            step(recipe)
-            for recipe in self.library.cause(cause).steps
-            if recipe.applies_to(scheduler) and (not recipe.when or self.commands.sandbox.holds(recipe.when, context))
-        )
-        return Entry(
-            lang, write(wording.title), write(wording.verdict), write(wording.explanation), write(wording.staff), steps
-        )
+        with self._blaming(f"causes/{cause}/cause.toml"):
+            steps = tuple(
+                step(recipe)
+                for recipe in self.library.cause(cause).steps
+                if recipe.applies_to(scheduler)
+                and (not recipe.when or self.commands.sandbox.holds(recipe.when, context))
+            )
+        texts = (wording.title, wording.verdict, wording.explanation, wording.staff)
+        title, verdict, explanation, staff = map(write, texts)
+        return Entry(written_in, title, verdict, explanation, staff, steps)
 
-    def _step_words(self, cause: str, step: str, lang: str) -> str:
-        """A site may have added a step in one language only."""
-        wordings = (
-            self.library.wording(cause, code) for code in (lang, FALLBACK_LANGUAGE, *self.library.language_codes)
-        )
-        return next((wording.steps[step] for wording in wordings if wording and step in wording.steps), "")
+    def _command(self, template: str, scheduler: Scheduler | None, context: Mapping[str, object]) -> str:
+        return self.commands.render(template, context, self.library.schedulers[scheduler] if scheduler else None)
 
-    def _context(self, values: Values) -> dict[str, object]:
+    def _step_words(self, cause: str, step: str, lang: str) -> tuple[str, str]:
+        """The words and their language: a site may have added a step in one language only."""
+        for code in (lang, FALLBACK_LANGUAGE, *self.library.language_codes):
+            if (wording := self.library.wording(cause, code)) and step in wording.steps:
+                return wording.steps[step], code
+        return "", lang
+
+    @contextmanager
+    def _blaming(self, file: str) -> Iterator[None]:
+        try:
+            yield
+        except BrokenTemplateError as error:
+            raise KnowledgeError(f"{self.library.home(file)}: {error}. Run `jobdoctor kb check`.") from error
+
+    def context(self, values: Values) -> dict[str, object]:
+        """All that a template can read."""
         version = _numbers(str(values.get("version") or ""))
         return typed(values, self.library.values) | {
             "site": self.library.site_values,

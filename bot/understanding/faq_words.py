@@ -1,0 +1,45 @@
+"""Reduces a text to the words that carry its topic, roughly stemmed. Needs no model."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+from knowledge.cues import cues_of
+from knowledge.library import Library
+
+_WORD = re.compile(r"[^\W\d][\w+]+")
+_SAME_LETTERS = str.maketrans({"ё": "е", "ä": "ae", "ö": "oe", "ü": "ue", "׳": "", "’": " "})
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ies|e[dnrs]?|[sy]|[аеиоуыэюяйь]{1,2}[мхв]?и?|ים|ות|[הת])$")
+_STEM = 6
+_SHORTEST_STEM = 3
+
+
+class Stemmer:
+    def __init__(self, library: Library) -> None:
+        cues = [cues_of(library, lang) for lang in library.language_codes]
+        empty = [word for language in cues for word in language.empty_words]
+        self._empty = frozenset(map(_folded, empty))
+        self._prefixes = "".join(language.prefixes for language in cues)
+        self._stem = lru_cache(50_000)(self._stem_of)
+
+    def stems(self, text: str) -> frozenset[str]:
+        return frozenset(filter(None, map(self._stem, _WORD.findall(_folded(text)))))
+
+    def _stem_of(self, word: str) -> str | None:
+        while word not in self._empty and word[0] in self._prefixes and len(word) > _SHORTEST_STEM:
+            word = word[1:]
+        if word in self._empty:
+            return None
+        return word if "_" in word else _ENDING.sub("", word)[:_STEM]
+
+
+def rarity(documents: Sequence[frozenset[str]]) -> Callable[[frozenset[str]], float]:
+    """Weighs a set of stems: the fewer documents hold one, the more it counts."""
+    counts = Counter(stem for document in documents for stem in document)
+    return lambda stems: sum(math.log(1 + (len(documents) + 1) / max(counts[stem], 1)) for stem in stems)
+
+
+def _folded(text: str) -> str:
+    return text.casefold().translate(_SAME_LETTERS)

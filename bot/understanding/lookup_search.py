@@ -1,0 +1,69 @@
+"""Searches entries, terms and FAQ sections by their words, with no model."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from bot.understanding.faq import Faq
+from bot.understanding.faq_words import Stemmer, rarity
+from knowledge.schema import Scheduler
+from knowledge.terms import Glossary
+from knowledge.text import plain
+from knowledge.writer import Writer
+
+_NAME_WEIGHT = 2
+_PHRASING_WEIGHT = 0.5
+
+
+class Item(Struct, frozen=True):
+    kind: Literal["entry", "term", "faq"]
+    id: str
+    title: str
+
+
+class Catalogue:
+    def __init__(self, writer: Writer, lang: str, scheduler: Scheduler | None) -> None:
+        self._writer, self._library, self._lang, self._scheduler = writer, writer.library, lang, scheduler
+
+    def items(self) -> Iterator[tuple[Item, str, str, str]]:
+        """Each with its names, its text, and the ways in which people ask about it."""
+        yield from self._entries()
+        glossary, codes = Glossary(self._writer), self._library.language_codes
+        for family, term in glossary.everything:
+            if self._scheduler is None or family in (self._scheduler, "unix"):
+                title = f"{term.names[0]}: {plain(glossary.meaning(family, term, self._lang)[0])}"
+                meanings = " ".join(glossary.meanings(family, code).get(term.id, "") for code in codes)
+                yield Item("term", f"{family}/{term.id}", title), " ".join(term.names), meanings, ""
+        for section in Faq(self._writer).sections:
+            yield Item("faq", section.place, section.title), section.title, section.text, ""
+
+    def search(self, query: str, limit: int) -> list[Item]:
+        stems, words = Stemmer(self._library).stems, query.casefold().split()
+        asked = stems(query)
+        rows = [(item, names, [stems(text) for text in (names, *texts)]) for item, names, *texts in self.items()]
+        weight = rarity([names | text | phrasings for _, _, (names, text, phrasings) in rows])
+        scores: list[tuple[bool, float, int, Item]] = []
+        for item, written, (names, text, phrasings) in rows:
+            # Numbers, options and one-letter states have no stem.
+            named = bool(words) and set(words) <= set(written.casefold().split())
+            held = asked & (names | text | phrasings)
+            if named or (held and 2 * weight(held) >= weight(asked)):
+                score = _NAME_WEIGHT * weight(asked & names) + weight(asked & text) + weight(held)
+                scores.append((not named, -score - _PHRASING_WEIGHT * weight(asked & phrasings), len(scores), item))
+        return [item for *_, item in sorted(scores)[:limit]]
+
+    def _entries(self) -> Iterator[tuple[Item, str, str, str]]:
+        for cause in self._library.cause_ids:
+            spec = self._library.cause(cause)
+            if self._scheduler and self._scheduler not in spec.schedulers:
+                continue
+            wordings = list(filter(None, (self._library.wording(cause, lang) for lang in self._library.language_codes)))
+            wording, lang = self._library.best_wording(cause, self._lang)
+            title = plain(self._writer.sentence(wording.title, lang, f"causes/{cause}/{lang}.toml"))
+            text = [literal for signature in spec.signatures for literal in signature.literals]
+            text += [words for w in wordings for words in (w.explanation, w.verdict or "")]
+            asked = [step.command_for(self._scheduler) or "" for step in spec.steps]
+            asked += [words for w in wordings for words in (*w.phrasings, *w.steps.values())]
+            names = " ".join([cause, *(w.title for w in wordings)])
+            yield Item("entry", cause, title), names, " ".join(text), " ".join(asked)

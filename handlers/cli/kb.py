@@ -1,0 +1,161 @@
+"""`kb`: browses and checks the knowledge base, with the site's folder laid over it."""
+
+import difflib
+import functools
+import json
+import textwrap
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from bot.model import Answer, Query
+from bot.reply.entries import whole_entry
+from bot.reply.faq import citation
+from bot.reply.lookup import Sense
+from bot.reply.plain import as_json, as_text
+from bot.settings import load_settings
+from bot.understanding.faq import Faq
+from bot.understanding.lookup_search import Catalogue, Item
+from bot.understanding.lookups import Lookups
+from handlers.cli.session import BadInput, config_option
+from knowledge.library import Library
+from knowledge.schema import SCHEDULERS, KnowledgeError, Scheduler
+from knowledge.terms import Glossary
+from knowledge.validation import MISSING, problems
+from knowledge.writer import Writer
+
+_LONGEST_TITLE = 110
+_KINDS = {"entries": "entry", "terms": "term", "faq": "faq"}
+
+json_option = click.option("--json", "json_output", is_flag=True, help="Print JSON.")
+
+
+class _Shelf:
+    def __init__(self, config: Path | None, lang: str | None, scheduler: Scheduler | None, json_output: bool) -> None:
+        site = load_settings(config).site
+        self.writer = Writer(Library(site.knowledge))
+        self.lang, self.json_output = _known(lang or site.lang, self.writer.library), json_output
+        self.scheduler = scheduler or site.scheduler
+        self.catalogue = Catalogue(self.writer, self.lang, self.scheduler)
+
+    def print(self, items: Sequence[Item]) -> None:
+        if self.json_output:
+            _print_json(msgspec.to_builtins(items))
+            return
+        width = max((len(item.id) for item in items if item.kind != "faq"), default=0)
+        for item in items:
+            click.echo(f"{item.id:<{width}}  {textwrap.shorten(item.title, _LONGEST_TITLE, placeholder='…')}")
+
+    def page(self, name: str) -> Answer | None:
+        if name in self.writer.library.cause_ids:
+            return whole_entry(name, self.writer, self.lang, self.scheduler)
+        lookups = Lookups(self.writer)
+        for family, term in Glossary(self.writer).everything:
+            if name == f"{family}/{term.id}":
+                return lookups.page([Sense(term.kind, term.names[0], family, term)], self.scheduler, self.lang)
+        if cited := [citation(s, self.writer, self.lang) for s in Faq(self.writer).sections if s.place == name]:
+            backwards = self.writer.library.language(self.lang).right_to_left
+            return Answer(Query("howto", self.lang), (), tuple(cited), backwards)
+        return lookups.explain(f"meaning of {name}", self.scheduler, self.lang)
+
+
+def _with_shelf(command: Callable[..., None]) -> Callable[..., None]:
+    @json_option
+    @click.option("--lang", metavar="en|de|he|ru", help="Write in this language.")
+    @click.option("--scheduler", type=click.Choice(SCHEDULERS, case_sensitive=False), help="Default: the site's.")
+    @config_option
+    @functools.wraps(command)
+    def run(
+        config: Path | None, lang: str | None, scheduler: Scheduler | None, json_output: bool, **arguments: Any
+    ) -> None:
+        command(_Shelf(config, lang, scheduler, json_output), **arguments)
+
+    return run
+
+
+@click.group()
+def kb() -> None:
+    """Browse and check the knowledge base."""
+
+
+@kb.command("list")
+@click.argument("what", type=click.Choice(list(_KINDS)), default="entries")
+@_with_shelf
+def list_items(shelf: _Shelf, what: str) -> None:
+    """List the entries, the terms or the sections of the site's FAQ."""
+    shelf.print([item for item, *_ in shelf.catalogue.items() if item.kind == _KINDS[what]])
+
+
+@kb.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("words", nargs=-1, required=True, metavar="NAME")
+@_with_shelf
+def show(shelf: _Shelf, words: tuple[str, ...]) -> None:
+    """Show an entry, a term or a FAQ section. NAME is an id from `list` or `search`, or a term itself."""
+    name = " ".join(words)
+    answer = shelf.page(name)
+    if answer is None:
+        raise _no_such(name, shelf.writer.library)
+    if shelf.json_output:
+        _print_json(as_json(answer))
+    else:
+        click.echo(as_text(answer))
+
+
+@kb.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("words", nargs=-1, required=True, metavar="TEXT")
+@click.option("--limit", type=click.IntRange(1), default=10, show_default=True, help="Show at most this many.")
+@_with_shelf
+def search(shelf: _Shelf, words: tuple[str, ...], limit: int) -> None:
+    """Find entries, terms and FAQ sections by their words, in any language."""
+    found = shelf.catalogue.search(" ".join(words), limit)
+    shelf.print(found)
+    if not found:
+        click.echo("Nothing has these words. `jobdoctor ask` understands whole questions.", err=True)
+
+
+@kb.command()
+@click.argument("causes", nargs=-1, metavar="[ENTRY]...")
+@click.option("--lang", metavar="CODE", help="Report missing translations for this language only.")
+@click.option("--thorough", is_flag=True, help="Write out the built-in entries too, in every situation.")
+@json_option
+@config_option
+def check(causes: tuple[str, ...], lang: str | None, thorough: bool, json_output: bool, config: Path | None) -> None:
+    """Name every fault with its file. Exit 1 if there are any."""
+    library = Library(load_settings(config).site.knowledge)
+    for cause in set(causes) - set(library.cause_ids):
+        raise _no_such(cause, library)
+    try:
+        found = problems(Writer(library), causes or None, rehearse=thorough or bool(causes))
+    except KnowledgeError as error:
+        found = [str(error)]
+    if lang:
+        own = (f"/{_known(lang, library)}.toml: ", f"/languages/{lang}/")
+        found = [line for line in found if not line.endswith(MISSING) or any(mark in line for mark in own)]
+    if json_output:
+        _print_json([dict(zip(("file", "problem"), line.split(": ", 1), strict=False)) for line in found])
+    elif found:
+        click.echo("\n".join(found))
+        click.echo(f"Faults: {len(found)}", err=True)
+    else:
+        click.echo(f"No faults. Entries: {len(causes or library.cause_ids)}. Site folder: {library.site or 'none'}.")
+    if found:
+        raise SystemExit(1)
+
+
+def _known(lang: str, library: Library) -> str:
+    if lang not in library.language_codes:
+        raise BadInput(f"--lang: choose one of {', '.join(library.language_codes)}")
+    return lang
+
+
+def _no_such(name: str, library: Library) -> BadInput:
+    near = difflib.get_close_matches(name, library.cause_ids)
+    hint = f"Did you mean {' or '.join(near)}?" if near else "Try `jobdoctor kb search`."
+    return BadInput(f"nothing is called {name[:80]!r}. {hint}")
+
+
+def _print_json(value: object) -> None:
+    click.echo(json.dumps(value, ensure_ascii=False, indent=2))
