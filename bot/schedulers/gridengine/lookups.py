@@ -58,7 +58,7 @@ def _in_queue(session: Session, details: list[Record], rows: list[Record]) -> li
     listed = {row.job.id for row in rows}
     records = [record for record in joined(details + rows) if record.job.id in listed]
     if owners := ",".join({row.job.owner or "*" for row in rows if "h" in (row.letters or "")}):
-        for states, by_staff in (("hu", False), ("hohs", True)):
+        for states, by_staff in (("hu", False), ("ho", True), ("hs", True)):
             held = {row.job.id for row in session.listing(owners, states)}
             records = [replace(r, hold_by_staff=by_staff) if r.job.id in held else r for r in records]
     return [_with_verification(session, record) for record in records]

@@ -15,7 +15,7 @@ _NO_QUEUE = loosely(
     r"(?:Unable to run job: )?warning: (?:\S+ your job is not allowed to run in any queue|\S+ job is not allowed to run in any queue|no suitable queues)\.?"
 )
 _DELETED = loosely(
-    r"(?<!\S)([\w.-]{1,64}) has (?:(deleted) job|registered the job)(?:-array task)? (\d{1,10})(?:\.(\d{1,10}))?(?: for deletion)?"
+    r"(?<!\S)([\w.-]{1,64}) has (?:deleted job|registered the job)(?:-array task)? (\d{1,10})(?:\.(\d{1,10}))?(?: for deletion)?"
 )
 _NOT_QUEUED = loosely(
     r"Following jobs do not exist(?: or permissions are not sufficient)?:(?: (\d{1,10}(?:,\s?\d{1,10}){0,50}))?"
@@ -58,7 +58,7 @@ def take_replies(sheet: Sheet) -> list[Record]:
         records[0] = Record(replace(records[0].job, state="waiting", reasons=(reason,)))
         sheet.take(re.compile(r"^Exiting\.$", re.MULTILINE))
     for found in sheet.take(_DELETED):
-        job = replace(job_named(found[3], found[4], Origin.MAIL), state="removed" if found[2] else "ended")
+        job = replace(job_named(found[2], found[3], Origin.MAIL), state="ended")
         records.append(Record(job, killed_by=found[1]))
     for found in sheet.take(_NOT_QUEUED) + sheet.take(_NOT_ACCOUNTED):
         records += [

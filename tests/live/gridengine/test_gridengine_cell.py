@@ -1,4 +1,5 @@
 import json
+import re
 import time
 
 import pytest
@@ -59,7 +60,8 @@ def test_the_fix_for_a_job_in_error_state_makes_it_run(cell):
     cell.wait_for(job, "Eqw")
     found = answer("explain", cell.mail_about(job))
     assert verdict(found) == ("file.output-unwritable", "certain")
-    cell.run("sh", "-c", commands(found, "fix")[0], user="user1")
+    # qmod has a non-zero status even when it clears the error.
+    cell.run("sh", "-c", commands(found, "fix")[0], user="user1", check=False)
     cell.wait_for_end(job, tasks=2)
     assert causes(answer("why", job)) == ["ok.completed"]
 
@@ -173,3 +175,26 @@ def test_a_sites_own_mailer_gets_a_mail_that_is_understood(cell):
         job, _ = cell.submit("kill -SEGV $$")
         eventually(lambda: saved.exists() and f"Job {job} " in saved.read_text())
     assert verdict(answer("explain", saved)) == ("exit.segfault", "certain")
+
+
+def test_a_predecessor_in_the_error_state_is_explained_too(cell):
+    earlier, _ = cell.submit("true", "-o missing/out")
+    cell.wait_for(earlier, "Eqw")
+    job, _ = cell.submit("true", f"-hold_jid {earlier}")
+    found = answer("why", job)
+    assert causes(found)[:2] == ["wait.dependency", "file.output-unwritable"]
+    assert found["query"]["job_ids"] == [job]
+
+
+def test_a_wait_is_explained_where_the_schedulers_messages_are_off(cell):
+    def set_messages(value):
+        text = re.sub(r"schedd_job_info .*", f"schedd_job_info {value}", cell.run("qconf", "-ssconf"))
+        (cell.home / "scheduler").write_text(text)
+        cell.run("qconf", "-Msconf", cell.home / "scheduler")
+
+    set_messages("false")
+    try:
+        job, _ = cell.submit("true", "-l arch=sol-sparc64")
+        assert verdict(answer("why", job)) == ("wait.unmatchable", "likely")
+    finally:
+        set_messages("true")

@@ -99,6 +99,7 @@ def test_the_new_request_is_per_slot():
             "certain",
         ),
         ("Job 7001 (fit) Rescheduled", "node.preempted", "likely"),
+        ("ann has deleted job 7001", "exit.cancelled", "certain"),
         ("Job 7001 (fit) Suspended", "job.suspended", "certain"),
     ],
 )
