@@ -100,6 +100,8 @@ class Language(Record, frozen=True):
     unit_words: tuple[str, ...] = ()
     trouble_words: tuple[str, ...] = ()
     list_words: tuple[str, ...] = ()
+    asking_words: tuple[str, ...] = ()
+    cap_phrases: tuple[str, ...] = ()
 
 
 class ValueSpec(Record, frozen=True):

@@ -55,7 +55,13 @@ class LookupPage:
             words.section(Finding(cause, "likely" if sure and not place else "possible"))
             for place, cause in enumerate(causes)
         ]
-        blocks = [block for sense in senses for block in self.blocks(sense)]
+        # Whoever asks for a command's counterpart already knows the command.
+        translating = bool(senses[0].counterpart_of and senses[0].term)
+        blocks = [
+            replace(block, more=translating and not sense.counterpart_of)
+            for sense in senses
+            for block in self.blocks(sense)
+        ]
         blocks += self._related(sections[0]) if sure or len(sections) == 1 else self._choices(sections, senses)
         return Answer(
             query,

@@ -15,6 +15,7 @@ from knowledge.writer import Writer
 
 _MOST_CITATIONS = 2
 _ENOUGH = 0.6
+_MOST_OF_TITLE = 0.75
 # The words of a long story are bound to include those of some heading.
 _LEAST_OF_QUESTION = 0.25
 _SHORTEST_ERROR_LINE = 12
@@ -89,7 +90,7 @@ class _Index:
     def _score(self, asked: frozenset[str], title: frozenset[str], everything: frozenset[str]) -> float:
         in_title, shared = len(asked & title), len(asked & everything)
         of_title, of_question = self._share(title, asked), self._share(asked, everything)
-        says_the_title = in_title > 1 and of_title >= _ENOUGH and of_question >= _LEAST_OF_QUESTION
+        says_the_title = in_title > 1 and of_title >= _MOST_OF_TITLE and of_question >= _LEAST_OF_QUESTION
         names_the_topic = of_title == 1 and of_question >= 0.5
         is_answered = of_question >= _ENOUGH and shared + in_title >= 3
         return of_title + of_question if says_the_title or names_the_topic or is_answered else 0

@@ -12,7 +12,7 @@ from knowledge.library import Library
 _WORD = re.compile(r"[^\W\d][\w+]+")
 _SAME_LETTERS = str.maketrans({"ё": "е", "ä": "ae", "ö": "oe", "ü": "ue", "׳": "", "’": " "})
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ies|e[dnrs]?|[sy]|[аеиоуыэюяйь]{1,2}[мхв]?и?|ים|ות|[הת])$")
-_STEM = 6
+_STEM = 7
 _SHORTEST_STEM = 3
 
 

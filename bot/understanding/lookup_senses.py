@@ -103,7 +103,7 @@ def _narrowed(terms: Sequence[Named], text: str, meant: Sequence[str]) -> list[N
     exact = [named for named in pool if tokens(named.name) == text.split()]
     if exact and len(text) <= _SHORT_CODE:
         return exact
-    return exact + [named for named in pool if named.family not in {other.family for other in exact}]
+    return [named for named in pool if named in exact or named.family not in {other.family for other in exact}]
 
 
 def _sense(named: Named) -> Sense:

@@ -33,7 +33,8 @@ class Lookups:
         senses = SenseFinder(self._lexer, self._glossary).senses(question, scheduler) if question else []
         if not question or not senses:
             return None
-        return self.page(senses, question.schedulers[-1] if question.schedulers else scheduler, lang)
+        named = [name for name in question.schedulers if name == senses[0].family] or question.schedulers
+        return self.page(senses, named[0] if named else scheduler, lang)
 
     def page(self, senses: list[Sense], scheduler: Scheduler | None, lang: str) -> Answer:
         return LookupPage(self._writer, self._glossary, lang).answer(senses, scheduler)

@@ -75,6 +75,7 @@ def test_a_question_about_a_term_is_looked_up(lookups, question, first_headline)
         "my job died with exit code 137, what does that mean?",
         "why is my job in Eqw",
         "my job is PD",
+        "my job was OOM",
         "what do I do about Eqw",
         "sbatch failed",
         "what does sbatch invalid account mean",
@@ -112,6 +113,12 @@ def test_a_shared_term_follows_the_named_scheduler_then_the_sites_or_gives_each(
     assert headlines(lookups.explain("what is qsub", "pbs", "en")) == [pbs]
     assert headlines(lookups.explain("what is qsub in SGE", "pbs", "en")) == [engine]
     assert headlines(lookups.explain("what is qsub", "slurm", "en"))[-1] == "In Slurm, the nearest to qsub is sbatch"
+
+
+def test_a_counterpart_is_answered_for_the_scheduler_asked_about(lookups):
+    answer = lookups.explain("I come from PBS. What is qdel in HTCondor?", "pbs", "en")
+    assert answer.query.scheduler == "htcondor"
+    assert headlines(answer) == ["In HTCondor, the nearest to qdel is condor_rm"]
 
 
 @pytest.mark.parametrize("state", ["s", "S"])
