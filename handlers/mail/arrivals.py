@@ -10,7 +10,7 @@ from msgspec import Struct
 from bot.intake.mime import header, is_automatic_reply
 from handlers.mail.letters import LOOP_HEADER
 from handlers.mail.spool import SCHEDULER_ACCOUNTS
-from handlers.mail.subjects import is_notification
+from handlers.mail.subjects import notifier
 
 Kind = Literal["notification", "personal", "automatic"]
 
@@ -36,7 +36,7 @@ def kind_of(arrival: Arrival, headers: Message, own_address: str) -> Kind:
     if LOOP_HEADER in headers or author.lower() == own_address.lower() or is_automatic_reply(headers):
         return "automatic"
     to_others = any(address.lower() != own_address.lower() for address in addresses(headers, "To", "Cc"))
-    if author.partition("@")[0].lower() in _DAEMONS or (to_others and is_notification(header(headers, "Subject"))):
+    if author.partition("@")[0].lower() in _DAEMONS or (to_others and notifier(header(headers, "Subject"))):
         return "notification"
     automatic = (
         arrival.sender == ""

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from handlers.mail.calls import is_mailx, posted
 from handlers.mail.spool import SCHEDULER_ACCOUNTS, Call, Spool
-from handlers.mail.subjects import is_notification
+from handlers.mail.subjects import notifier
 
 # The bot's own file may hold secrets that a scheduler's account cannot read.
 SITE_FILES = (Path("/etc/jobdoctor/sendmail.toml"), Path("/etc/jobdoctor/config.toml"))
@@ -52,7 +52,7 @@ def main() -> None:
 def submit(call: Call, setup: Setup) -> int:
     try:
         mail = posted(call) if len(call.stdin) <= _LARGEST else None
-        if mail and mail.recipients and is_notification(mail.subject) and setup.spool:
+        if mail and mail.recipients and notifier(mail.subject) and setup.spool:
             if setup.spool.trusts(os.geteuid()):
                 setup.spool.put(call)
                 return os.EX_OK

@@ -15,12 +15,13 @@ from bot.desk.notices.digests import INTAKE
 from bot.desk.notices.events import without_secrets
 from bot.desk.notices.service import Notices, Notification
 from bot.intake import mime
-from bot.model import Attachment, Message
+from bot.model import Attachment, Job, Message
 from bot.reply.redaction import masked
 from handlers.mail.arrivals import Arrival, Kind, addressees, is_address, kind_of
 from handlers.mail.letters import LOOP_HEADER
 from handlers.mail.passing import Passer
 from handlers.mail.questions import Questions
+from handlers.mail.subjects import SUBJECTS, notifier
 
 log = logging.getLogger(__name__)
 
@@ -101,18 +102,28 @@ class Sorter:
         try:
             [mail, *_] = mime.parse_mails(arrival.content)
             body = next(mime.parts(mail))
-            text = masked(f"Subject: {body.subject or ''}\n\n{body.text}".strip()[:_LARGEST_IN_BATCH])
-            facts, _ = self._desk.assistant.read(Message(files=(Attachment(None, text.encode(errors="replace")),)))
+            subject = body.subject or ""
+            text = masked(f"Subject: {subject}\n\n{body.text}".strip()[:_LARGEST_IN_BATCH])
+            file = Attachment(None, text.encode(errors="replace"))
+            facts, _ = self._desk.assistant.read(Message(files=(file,), scheduler=notifier(subject)))
         except Exception as error:
             log.warning("A notification cannot be read: %r", error)
             return None
-        # A job's name or arguments can imitate another job's mail, so only the one in the subject counts.
-        subject = body.subject or ""
-        jobs = [job for job in facts.jobs if job.id and job.scheduler and (job.state or job.id in subject)]
-        jobs = [job for job in jobs if job.id and job.id in subject] or jobs
-        if len(jobs) != 1:
+        job = _job_named_in(subject, facts.jobs)
+        if job is None or (job.scheduler in SUBJECTS and not notifier(subject)):
             return None
-        return Notification("", (without_secrets(jobs[0]),), text[:_LONGEST_ORIGINAL], arrival.at)
+        return Notification("", (without_secrets(job),), text[:_LONGEST_ORIGINAL], arrival.at)
+
+
+def _job_named_in(subject: str, jobs: Sequence[Job]) -> Job | None:
+    """A job's name or arguments can imitate another job's mail, so only the one in the subject counts."""
+    jobs = [job for job in jobs if job.id and job.scheduler]
+    named = [job for job in jobs if str(job.id) in subject]
+    if not named and jobs and f"{jobs[0].array}_*" in subject:
+        # An array's summary may come with the figures of just one task.
+        return Job(jobs[0].scheduler, jobs[0].array, cluster=jobs[0].cluster, owner=jobs[0].owner)
+    candidates = named or [job for job in jobs if job.state]
+    return candidates[0] if len(candidates) == 1 else None
 
 
 def _keyed_by_content(arrival: Arrival, headers: Headers) -> Arrival:

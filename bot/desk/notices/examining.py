@@ -81,8 +81,8 @@ def _updated(events: Sequence[Event], facts: Facts) -> Iterator[Event]:
         if job.origin != Origin.FETCHED and job.task is None:
             # One mail can sum up a whole array.
             tasks = [replace(event, job=task) for task in facts.jobs if task is not job and task.array == job.id]
-            if troubled := [task for task in tasks if task.troubled]:
-                yield from troubled
+            if tasks:
+                yield from [task for task in tasks if task.troubled] or tasks
                 continue
         now = replace(event, job=job)
         # Nobody asked to hear of trouble that polling found and that has since passed.

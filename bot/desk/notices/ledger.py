@@ -80,21 +80,21 @@ def step(
         return Step(ledger, changed=False)
     known = [event for event in ledger.pending if timing.is_understood(event, ledger.history)]
     fresh = [event for event in ledger.pending if not timing.is_understood(event, ledger.history)]
-    found = None
+    found = Examined([])
     if fresh:
-        # If these prove to be an old cause, there is no digest, and the others need no look-up.
-        sure_to_send = known and is_due(replace(ledger, pending=tuple(known)))
-        found = examine(ledger.pending if sure_to_send else fresh)
-        known = [] if sure_to_send else known
+        found = examine(fresh)
         causes = {event.job.id: event.cause for event in found.events}
         learnt = [replace(event, cause=causes.get(event.job.id)) for event in fresh]
         pending = (*known, *(replace(event, job=without_secrets(event.job)) for event in found.events))
         ledger = replace(ledger, pending=pending, history=timing.after_examining(ledger.history, learnt, now))
         if not is_due(ledger):
             return Step(ledger)
-    if found is None or known:
-        found = examine(ledger.pending)
-    found = replace(found, events=latest_of_each_job(found.events))
+    # Those that have waited may have moved on.
+    rest = examine(known) if known else Examined([])
+    events = latest_of_each_job(found.events + rest.events)
+    told = {event.job.id for event in events}
+    others = {job.id: job for job in found.others + rest.others if job.id not in told}
+    found = Examined(events, tuple(others.values()), found.silent or rest.silent)
     history = timing.after_sending(ledger.history, found.events, now, settings) if found.events else ledger.history
     # What a look-up has just shown is told now, so polling must not tell it again.
     shown = tuple(replace(event, source="poll") for event in found.events if event.job.origin == Origin.FETCHED)

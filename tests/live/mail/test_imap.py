@@ -1,0 +1,57 @@
+"""Real Dovecot."""
+
+import asyncio
+import secrets
+
+import pytest
+
+from handlers.mail.imap import Mailbox
+from tests.live.labs import eventually, free_port, lab
+from tests.mail.post import deliver, hold_mail, mail_tables, personal_mail
+from tests.service import serving
+
+FORWARD = "What happened here?\n\n" + hold_mail("70.0").decode().partition("\n\n")[2]
+
+
+@pytest.fixture(scope="module")
+def dovecot():
+    with lab("dovecot", IMAP_PORT=free_port(), IMAPS_PORT=free_port(), LMTP_PORT=free_port()) as variables:
+        yield variables
+
+
+def url(dovecot, scheme, name):
+    return (
+        f"{scheme}://{name}%40lab.test:{dovecot['LAB_MAIL_PASSWORD']}@127.0.0.1:{dovecot[f'LAB_{scheme.upper()}_PORT']}"
+    )
+
+
+@pytest.mark.parametrize("scheme", ["imaps", "imap"])
+def test_the_certificate_is_checked(dovecot, scheme):
+    ok, sentence = asyncio.run(Mailbox(url(dovecot, scheme, "a"), None, 2**20).check())
+    assert not ok and "mail.ca_bundle" in sentence
+    assert asyncio.run(Mailbox(url(dovecot, scheme, "a"), dovecot["LAB_MAIL_CA"], 2**20).check())[0]
+
+
+def test_each_mail_is_answered_once_across_a_restart(dovecot, sink, tmp_path):
+    name = secrets.token_hex(4)
+
+    def write(user, text=FORWARD, sender=None):
+        address = f"{user}@example.org"
+        envelope = {"sender": address if sender is None else sender, "to": f"{name}@lab.test"}
+        deliver(int(dovecot["LAB_LMTP_PORT"]), personal_mail(text, address), **envelope)
+
+    write("early")
+    write("bounced", sender="")
+    write("huge", "word\n" * 300_000)
+    mailbox = {"imap_url": url(dovecot, "imaps", name), "ca_bundle": dovecot["LAB_MAIL_CA"], "max_megabytes": 1}
+    with serving(tmp_path, **mail_tables(sink, free_port(), **mailbox)) as service:
+        eventually(lambda: sink.to("early@example.org"))
+        write("meanwhile")
+        eventually(lambda: sink.to("meanwhile@example.org"))
+        assert service.stop() == 0
+        write("late")
+        service.start()
+        [answer] = eventually(lambda: sink.to("late@example.org"))
+    assert answer["X-Jobdoctor-Cause"] == "memory.limit-exceeded"
+    assert [to.partition("@")[0] for to, _ in sink.received] == ["early", "meanwhile", "late"]
+    assert dovecot["LAB_MAIL_PASSWORD"] not in service.log

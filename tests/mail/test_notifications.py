@@ -1,0 +1,94 @@
+from bot.desk.channels import Person
+from handlers.mail.spool import Call, Spool
+from tests.mail.post import abort_mail, hold_mail, jobs_in, personal_mail, success_mail, text_of
+from tests.service import RecordingChat, until
+from tests.service import text_of as chat_text
+
+OWNER = "user1@example.org"
+
+
+async def test_one_digest_groups_by_cause_and_counts_repeats_once(open_office):
+    office = await open_office(digest={"wait": 0.6, "interval": 60})
+    holds = [hold_mail(f"70.{task}") for task in (0, 1, 2, 2, 2, 3)]
+    await office.receive(*holds, abort_mail("71.0"), success_mail("72.0"), hold_mail("73.0", "user2@example.org"))
+    [digest], [other] = await office.sent_to(OWNER), await office.sent_to("user2@example.org")
+    assert (digest["X-Jobdoctor-Jobs"], other["X-Jobdoctor-Jobs"]) == ("6", "1")
+    assert digest["X-Jobdoctor-Cause"].split(", ")[::2] == ["memory.limit-exceeded", "ok.completed"]
+    text = text_of(digest)
+    assert "4 jobs are held" in text and "70.0-3" in text and "Job 72.0 ended normally" in text
+    assert "> is being put on hold." in text
+    assert "73.0" not in text
+
+
+async def test_a_job_s_words_stay_text_and_its_secrets_are_masked(open_office):
+    office = await open_office()
+    await office.desk.people.prefer("user1", lang="he")
+    await office.receive(hold_mail("70.0").replace(b"analyse.py", b"analyse.py <script>x</script> --token=hunter22"))
+    [letter] = await office.sent_to(OWNER)
+    html = text_of(letter, "html")
+    assert '<div lang="he" dir="rtl"' in html and '<pre dir="ltr"' in html
+    assert "&lt;script&gt;" in html and "<script>" not in html
+    assert "hunter22" not in html + text_of(letter)
+    assert "מוחזקת" in letter["Subject"]
+
+
+async def test_in_a_pilot_the_original_passes_unchanged_and_staff_see_a_preview(open_office, tmp_path):
+    spool = tmp_path / "spool"
+    spool.mkdir()
+    office = await open_office(spool=str(spool), site={"audience": "staff", "staff": ["admin"]})
+    Spool(spool, ()).put(Call(["-t", "-i"], hold_mail("70.0")))
+    [preview] = await office.sent_to("admin@example.org")
+    await office.sent_to(OWNER)
+    assert office.sink.raw(OWNER) == [hold_mail("70.0")]
+    assert preview["X-Jobdoctor-Preview"] == "user1" and "Job 70.0 is held" in text_of(preview)
+    assert not any(spool.iterdir())
+
+
+async def test_muting_and_pausing_cost_no_notification(open_office):
+    office = await open_office()
+    await office.desk.people.prefer("user1", muted=True)
+    await office.receive(hold_mail("70.0"))
+    await office.sent_to(OWNER)
+    await office.desk.outbox.pause()
+    await office.receive(hold_mail("71.0", "user2@example.org"))
+    await office.sent_to("user2@example.org")
+    [first], [second] = office.sink.raw(OWNER), office.sink.raw("user2@example.org")
+    assert first.endswith(hold_mail("70.0")) and second.endswith(hold_mail("71.0", "user2@example.org"))
+    await office.receive(first)
+    await office.idle()
+    assert len(office.sink.received) == 2, "a mail that comes back must not go round"
+
+
+async def test_a_scheduler_s_mail_about_no_job_is_passed_on(open_office):
+    office = await open_office()
+    mail = personal_mail("The schedd died.", "condor@submit.example.org", "[Condor] Problem", Cc="admin@example.org")
+    await office.receive(mail)
+    assert (await office.sent_to("admin@example.org"))[0]["Subject"] == "[Condor] Problem"
+
+
+async def test_an_unvouched_listener_starts_no_message(open_office):
+    office = await open_office(trusted=False)
+    await office.receive(hold_mail("70.0"), hold_mail("70.0", "victim@elsewhere.test"))
+    await office.idle()
+    assert not office.sink.received and not await office.desk.store.length("news:to:account:user1")
+
+
+async def test_chat_gets_the_trouble_and_mail_keeps_the_successes(open_office):
+    office = await open_office(digest={"wait": 0.4, "interval": 60})
+    chat = office.desk.chats["slack"] = RecordingChat("limited")
+    person = Person("slack", "U1")
+    await office.desk.people.link(person, "user1")
+    await office.desk.people.prefer("user1", delivery="chat", chats=(person,))
+    await office.receive(hold_mail("70.0"), success_mail("72.0"))
+    [(_, _, reply)] = await until(lambda: chat.sent)
+    assert "70.0" in chat_text(reply) and "72.0" not in chat_text(reply)
+    [letter] = await office.sent_to(OWNER)
+    assert jobs_in([letter]) == 1 and "70.0" not in text_of(letter)
+
+
+async def test_a_busy_mail_server_is_tried_again_and_a_refusal_is_a_dead_letter(open_office):
+    office = await open_office()
+    office.sink.refusals += ["451 busy", "550 no such user"]
+    await office.receive(hold_mail("70.0"))
+    [dead] = (await until(office.desk.queue.attempts.dead_letters)).values()
+    assert "550" in dead.reason and not office.sink.refusals

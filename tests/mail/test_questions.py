@@ -1,0 +1,76 @@
+import re
+
+from aiohttp import web
+from aiohttp.test_utils import TestClient, TestServer
+
+from tests.mail.post import BOT, hold_mail, personal_mail, text_of
+
+OWNER = "user1@example.org"
+FORWARD = "Was ist hier passiert, und was kann ich tun?\n\n" + hold_mail("70.0").decode().partition("\n\n")[2]
+
+
+async def test_a_forward_is_answered_once_in_its_thread_and_never_at_the_reply_to(open_office):
+    office = await open_office()
+    mail = personal_mail(FORWARD, subject="Fwd: Job", Message_ID="<1@x.test>", Reply_To="thief@elsewhere.test")
+    await office.receive(mail, b"Received: again\n" + mail, sender=OWNER)
+    await office.idle()
+    [answer] = office.sink.to(OWNER)
+    assert len(office.sink.received) == 1
+    assert (answer["In-Reply-To"], answer["Auto-Submitted"]) == ("<1@x.test>", "auto-replied")
+    assert (answer["X-Jobdoctor-Cause"], answer["Content-Language"]) == ("memory.limit-exceeded", "de")
+    await office.receive(office.sink.raw(OWNER)[0])
+    await office.idle()
+    assert len(office.sink.received) == 1, "it must not answer itself"
+
+
+async def test_robots_get_no_answer(open_office):
+    office = await open_office(site={"helpdesk": "help@example.org"})
+    marks = [{"Auto_Submitted": "auto-replied"}, {"Precedence": "bulk"}, {"List_Id": "<l.example.org>"}]
+    senders = ["MAILER-DAEMON@example.org", "no-reply@example.org", "hpc-request@example.org", BOT]
+    await office.receive(
+        *(personal_mail(FORWARD, **mark) for mark in marks), *(personal_mail(FORWARD, s) for s in senders)
+    )
+    await office.receive(personal_mail(FORWARD), sender="")
+    await office.receive(b"\x00\xff\xfe", b"From: " + b"(" * 3000 + b"\n\nhello")
+    await office.idle()
+    assert not office.sink.received
+
+
+async def test_outsiders_and_floods_go_to_the_helpdesk(open_office):
+    office = await open_office(site={"helpdesk": "help@example.org"}, replies_per_hour=2)
+    await office.receive(personal_mail(FORWARD, "x@elsewhere.test"), *(personal_mail(FORWARD) for _ in range(3)))
+    await office.idle()
+    assert sorted(to for to, _ in office.sink.received) == ["help@example.org"] * 2 + [OWNER] * 2
+
+
+async def test_a_forged_wish_changes_nothing_and_a_reply_to_a_letter_does(open_office):
+    office = await open_office()
+    await office.receive(personal_mail("mute\njd-0123456789abcdef"))
+    [question] = await office.sent_to(OWNER)
+    assert "Nothing has changed" in text_of(question)
+    assert not (await office.desk.people.preferences("user1")).muted
+    await office.receive(personal_mail("\u200fMute.\n\n> old text", In_Reply_To=question["Message-ID"]))
+    await office.sent_to(OWNER, 2)
+    code = re.search(r"jd-\w+", text_of(question))[0]
+    await office.receive(personal_mail("", "alias@elsewhere.test", f"lang Deutsch {code}"))
+    assert "auf Deutsch" in text_of((await office.sent_to(OWNER, 3))[2])
+    wishes = await office.desk.people.preferences("user1")
+    assert (wishes.muted, wishes.lang) == (True, "de")
+
+
+async def test_a_notify_address_can_ask_and_use_the_page(open_office):
+    private = "me@elsewhere.test"
+    office = await open_office(settings_url="https://bot.example.org/")
+    await office.receive(hold_mail("70.0", private))
+    [digest] = await office.sent_to(private)
+    await office.receive(personal_mail(FORWARD, private))
+    await office.sent_to(private, 2)
+    path = re.search(r"https://bot.example.org(/mail/\S+)", text_of(digest))[1]
+    app = web.Application()
+    app.add_routes(office.channel.routes())
+    async with TestClient(TestServer(app)) as browser:
+        assert (await browser.post("/mail/jd-0123456789abcdef", data={"wish": "mute"})).status == 404
+        assert private in await (await browser.get(f"{path}?wish=mute")).text()
+        assert not (await office.desk.people.preferences(private)).muted
+        assert "Unmute" in await (await browser.post(path, data={"wish": "mute"})).text()
+    assert (await office.desk.people.preferences(private)).muted
