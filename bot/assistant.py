@@ -31,8 +31,9 @@ class Assistant:
         self.library = Library(self.settings.site.knowledge)
         self.writer = Writer(self.library)
         self.fetcher = Fetcher(registry.clusters(self.settings), self.settings.fetch)
-        self.diagnoser = Diagnoser(self.library, SignatureIndex(self.library), self.settings.diagnosis)
-        self.interpreter = Interpreter(self.library, self.settings)
+        signatures = SignatureIndex(self.library)
+        self.diagnoser = Diagnoser(self.library, signatures, self.settings.diagnosis)
+        self.interpreter = Interpreter(self.library, signatures, self.settings)
         own = {cluster.settings.scheduler for cluster in self.fetcher.clusters}
         self._usual = self.settings.site.scheduler or (own.pop() if len(own) == 1 else None)
         if self.settings.site.lang not in self.library.language_codes:
@@ -46,7 +47,7 @@ class Assistant:
         job_ids = _ids_to_fetch(facts)
         if not offline and (job_ids or message.own_jobs):
             facts = self.fetcher.complete(facts, job_ids, asker, message.cluster)
-        findings = self.interpreter.interpret(facts, self.diagnoser.diagnose(facts))
+        facts, findings = self.interpreter.interpret(facts, self.diagnoser.diagnose(facts))
         return self.write(facts, findings, self.language(message, written_in), detail, about_jobs=message.own_jobs)
 
     def read(self, message: Message) -> tuple[Facts, str | None]:

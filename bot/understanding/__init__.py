@@ -1,1 +1,6 @@
 """A question in prose to its likely causes."""
+
+import os
+
+# numpy would start a thread for every core of a shared login node, and one question is too small to gain from them.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -8,10 +8,12 @@ import msgspec
 from msgspec import Struct
 
 from knowledge.library import Library
-from knowledge.schema import OffTopic, Wording
+from knowledge.schema import OffTopic
 
 OFF_TOPIC = "none"
 
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+_FEW_PHRASINGS = 20
 _TEMPLATE_CODE = re.compile(r"\{[{%#][^{}]*[}%#]\}|`")
 
 
@@ -26,17 +28,21 @@ class Corpus(Struct, frozen=True):
 
 
 def corpus_of(library: Library) -> Corpus:
-    examples = dict.fromkeys(example for lang in library.language_codes for example in _examples(library, lang))
+    examples = dict.fromkeys(_examples(library))
     return Corpus(tuple(text for text, _ in examples), tuple(cause for _, cause in examples))
 
 
-def _examples(library: Library, lang: str) -> Iterator[tuple[str, str]]:
+def _examples(library: Library) -> Iterator[tuple[str, str]]:
     for cause in library.cause_ids:
-        if wording := library.wording(cause, lang):
-            yield from ((text, cause) for text in (*wording.phrasings, *_own_words(wording)) if text.strip())
-    yield from ((text, OFF_TOPIC) for text in library.load(f"languages/{lang}/off-topic.toml", OffTopic).phrasings)
+        wordings = [wording for lang in library.language_codes if (wording := library.wording(cause, lang))]
+        phrasings = [text for wording in wordings for text in wording.phrasings]
+        own = [_plain(template) for wording in wordings for template in (wording.title, wording.explanation)]
+        if len(phrasings) < _FEW_PHRASINGS:
+            own += [sentence for text in own for sentence in _SENTENCE_END.split(text) if sentence.count(" ") > 3]
+        yield from ((text, cause) for text in phrasings + own if text.strip())
+    for lang in library.language_codes:
+        yield from ((text, OFF_TOPIC) for text in library.load(f"languages/{lang}/off-topic.toml", OffTopic).phrasings)
 
 
-def _own_words(wording: Wording) -> Iterator[str]:
-    for template in (wording.title, wording.explanation):
-        yield " ".join(_TEMPLATE_CODE.sub(" ", template).split())
+def _plain(template: str) -> str:
+    return " ".join(_TEMPLATE_CODE.sub(" ", template).split())

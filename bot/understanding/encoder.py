@@ -14,6 +14,8 @@ from bot.understanding.arrays import Floats, unit_rows
 
 MAX_TOKENS = 128
 _BATCH_TOKENS = 512
+# The last layer alone blurs the technical terms that the earlier ones keep.
+_POOLED_DEPTHS = (0.5, 0.75, 1)
 # XLM-R's ids are sentencepiece's plus one, with these three set apart.
 _START, _END, _UNKNOWN = 0, 2, 3
 _WORDS = "embeddings.word_embeddings.weight"
@@ -31,21 +33,24 @@ class Encoder:
             self._pieces = SentencePieceProcessor(model_proto=(folder / "sentencepiece.bpe.model").read_bytes())
         except RuntimeError as error:
             raise ValueError("sentencepiece.bpe.model is damaged") from error
-        self.width: int = self._weights[_WORDS].shape[1]
+        self._width = self._weights[_WORDS].shape[1]
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        """One row of length 1 for each text."""
+        """For each text and each pooled layer, the mean of its tokens, of length 1."""
         tokens = [self._tokens(text) for text in texts]
         # Texts of one length make a batch that needs no padding.
         by_length = defaultdict(list)
         for row, ids in enumerate(tokens):
             by_length[len(ids)].append(row)
-        vectors = np.zeros((len(texts), self.width), np.float32)
+        vectors = np.zeros((len(texts), len(_POOLED_DEPTHS), self._width), np.float32)
         for length, rows in by_length.items():
             size = _BATCH_TOKENS // length
             for batch in (rows[start : start + size] for start in range(0, len(rows), size)):
                 vectors[batch] = self._forward([tokens[row] for row in batch])
         return unit_rows(vectors)
+
+    def length(self, text: str) -> int:
+        return len(self._tokens(text))
 
     def _tokens(self, text: str) -> list[int]:
         pieces = self._pieces.encode(text[: 20 * MAX_TOKENS].encode(errors="replace"))[: MAX_TOKENS - 2]
@@ -57,23 +62,25 @@ class Encoder:
         states = states + self._weights["embeddings.position_embeddings.weight"][:length]
         states += self._weights["embeddings.token_type_embeddings.weight"][0]
         states = self._normed(states.reshape(count * length, -1), "embeddings")
+        means = []
         for number in range(self._layers):
             layer = f"encoder.layer.{number}"
             attended = self._dense(self._attention(states, layer, count), f"{layer}.attention.output.dense")
             states = self._normed(attended + states, f"{layer}.attention.output")
             widened = _gelu(self._dense(states, f"{layer}.intermediate.dense"))
             states = self._normed(self._dense(widened, f"{layer}.output.dense") + states, f"{layer}.output")
-        return np.asarray(states.reshape(count, length, -1).mean(axis=1))
+            means.append(states.reshape(count, length, -1).mean(axis=1))
+        return np.stack([means[round(depth * self._layers) - 1] for depth in _POOLED_DEPTHS], axis=1)
 
     def _word_vectors(self, batch: list[list[int]]) -> Floats:
         # Read, not mapped: the table is 384 MB, and mapped pages would count as the process's memory.
-        size = 4 * self.width
+        size = 4 * self._width
         with self._path.open("rb", buffering=0) as file:
             rows = b"".join(os.pread(file.fileno(), size, self._words_at + size * i) for ids in batch for i in ids)
         return np.frombuffer(rows, np.float32)
 
     def _attention(self, states: Floats, layer: str, count: int) -> Floats:
-        size = self.width // self._heads
+        size = self._width // self._heads
         query, key, value = (
             self._dense(states, f"{layer}.attention.self.{part}").reshape(count, -1, self._heads, size).swapaxes(1, 2)
             for part in ("query", "key", "value")
@@ -81,7 +88,7 @@ class Encoder:
         scores = query @ key.swapaxes(2, 3) * size**-0.5
         weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
         mixed = weights @ value / weights.sum(axis=-1, keepdims=True)
-        return np.asarray(mixed.swapaxes(1, 2).reshape(-1, self.width))
+        return np.asarray(mixed.swapaxes(1, 2).reshape(-1, self._width))
 
     def _dense(self, states: Floats, name: str) -> Floats:
         result = states @ self._weights[f"{name}.weight"].T

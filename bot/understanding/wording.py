@@ -8,7 +8,7 @@ from bot.understanding.arrays import Arrays, Floats
 from bot.understanding.features import Features, features_of
 
 # The shares of character n-grams and of whole words.
-_SHARES = np.array([0.75, 0.25])
+_SHARES = np.array([0.7, 0.3])
 
 
 def index_of(texts: Sequence[str]) -> Arrays:
