@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from bot.model import Answer, Block
+from bot.reply.guesses import only_guesses
 from knowledge.faq import FaqSection
 from knowledge.text import Span, Text
 from knowledge.values import visible
@@ -19,6 +20,8 @@ def with_citations(answer: Answer, sections: Sequence[FaqSection], writer: Write
     blocks = tuple(citation(section, writer, answer.query.lang) for section in sections)
     if answer.query.intent == "other":
         return replace(answer, query=replace(answer.query, intent="howto"), blocks=blocks)
+    if only_guesses(answer):
+        return replace(answer, blocks=(*blocks, *(replace(block, more=True) for block in answer.blocks)))
     return replace(answer, blocks=answer.blocks + blocks)
 
 

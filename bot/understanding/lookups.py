@@ -6,6 +6,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from bot.model import Answer, Facts
+from bot.reply.guesses import only_guesses
 from bot.reply.lookup import LookupPage, Sense
 from bot.understanding.lookup_question import question_of
 from bot.understanding.lookup_senses import SenseFinder
@@ -44,7 +45,7 @@ class Lookups:
         senses = self._retired_in(prose) if prose and answer.query.intent != "lookup" else []
         if not senses:
             return answer
-        if answer.query.intent == "other":
+        if only_guesses(answer):
             return self.page(senses, None, answer.query.lang)
         page = LookupPage(self._writer, self._glossary, answer.query.lang)
         return replace(answer, blocks=(*answer.blocks, *(block for sense in senses for block in page.blocks(sense))))

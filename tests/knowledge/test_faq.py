@@ -82,6 +82,14 @@ def test_a_tagged_section_follows_a_sure_finding_in_any_language():
     assert not EXAMPLE.cite(diagnosed("exit.segfault"), "Mein Job ist weg").blocks
 
 
+def test_a_matching_section_goes_before_mere_guesses():
+    guess = Answer(Query("howto", "en"), diagnosed("howto.submit", "possible").findings, DECLINED.blocks)
+    first, second = EXAMPLE.cite(guess, "how do I acknowledge the cluster in my paper").blocks
+    assert not first.more
+    assert second.more
+    assert second.text == DECLINED.blocks[0].text
+
+
 def test_a_section_that_quotes_the_error_is_cited_by_its_file(site):
     faq = Faq(site.write({"faq/a/b.md": "# Odd\nOn `Disk quota exceeded`, {{ ask }} us.", "faq/bad.md": b"\xff\xff"}))
     text = as_text(faq.cite(diagnosed("disk.full", evidence=("cp: Disk quota exceeded",)), ""))
