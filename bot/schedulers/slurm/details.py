@@ -13,7 +13,7 @@ _KEY = r"[A-Z][\w:/]{1,40}+="
 _LINES = re.compile(rf"^[ \t]*+{_KEY}.*+(?:(?:\n.++)??\n[ \t]*+{_KEY}.*+)*+", re.MULTILINE)
 _PAIR = re.compile(rf"(?<!\S)({_KEY})")
 _OWN_KEYS = re.compile(
-    r"(?i)\b(?:JobId|JobState|NodeName|PartitionName|ReservationName|TimeLimit|NumNodes|StdErr|WorkDir|CfgTRES|MCS_label)=|Reason=\S+ Dependency="
+    r"(?i)\b(?:JobId|JobState|NodeName|PartitionName|ReservationName|TimeLimit|NumNodes|StdErr|WorkDir|CfgTRES|MCS_label)=|Reason=\S{1,200}+ Dependency="
 )
 _OPENERS = {"jobid": "job", "nodename": "node", "partitionname": "partition", "reservationname": "reservation"}
 _JOB = {
@@ -80,6 +80,9 @@ def _json_job(job: dict[str, Any]) -> Piece:
         "user": str(job.get("user") or job.get("user_name") or ""),
         "no_codes": "yes",
     }
+    code = job.get("exit_code")
+    if isinstance(code, dict) and fields["state"] == "FAILED" and "SIGNALED" not in code["status"]:
+        fields["reason"] = "NonZeroExitCode"
     return piece(Source.ACCOUNTING if booked else Source.QUEUE, fields)
 
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.model import Reason, Remark
+from bot.schedulers.slurm import resources
 from bot.schedulers.slurm.records import Piece, Record
 from bot.schedulers.slurm.scripts import output_paths
 from bot.schedulers.slurm.values import count, seconds
@@ -69,6 +70,8 @@ def _failure(record: Record, status: int | None, signal: int | None) -> Ending:
         causes = (Reason("node.failure", line, "likely", "launch"), Reason("file.output-unwritable", line, "possible"))
         return Ending(reasons=causes)
     # `seff` shows the error number for an output file as status 15.
+    if reason == "NonZeroExitCode" and not (status or signal):
+        return Ending(reasons=(Reason("exit.program-error", line, "likely"),))
     if "no_codes" in record.fields and not (status or signal):
         return Ending()
     if (
@@ -76,6 +79,9 @@ def _failure(record: Record, status: int | None, signal: int | None) -> Ending:
         and not signal
         and (not status or (status == 15 and at_once and "summary" in record.fields))
     ):
+        request = resources.requested(record)
+        if request.memory and (resources.used(record, request).memory or 0) >= request.memory:
+            return Ending(reasons=(Reason(MEMORY, line, "likely"),))
         suspects = ("file.output-unwritable", MEMORY, "exit.killed") if at_once else (MEMORY, "exit.killed")
         return Ending(reasons=tuple(Reason(cause, line, "possible") for cause in suspects))
     if status and record.get("exit", "status") is None and status in (*_CRASHES, 9):

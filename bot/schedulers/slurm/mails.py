@@ -52,7 +52,7 @@ _SEFF_WARNING = re.compile(r"^WARNING: Efficiency statistics.*+", re.MULTILINE)
 def take_subjects(sheet: Sheet) -> list[Piece]:
     pieces = [_subject(found) for found in sheet.take(_SUBJECT)]
     for found in sheet.take(_SUBMITTED):
-        pieces.append(piece(Source.MAIL, {"id": found[1], "cluster": found[2], "submitted": "yes"}))
+        pieces.append(piece(Source.MAIL, {"id": found[1], "cluster": found[2], "receipt": "yes"}))
     return pieces
 
 

@@ -103,7 +103,7 @@ def joined(pieces: Sequence[Piece], script: Piece | None = None) -> list[Record]
     for part in pieces:
         job_id = tasks.get(part.id or "", part.id) if part.source == Source.OUTPUT else part.id
         # What is said of a whole array adds nothing to its tasks' own rows.
-        if not (job_id in arrays and "whole_array" in part.fields):
+        if not (job_id in arrays and part.fields.keys() & {"whole_array", "receipt"}):
             by_id[job_id].append(part)
     if None in by_id and len(by_id) > 1:
         nameless = by_id.pop(None)

@@ -4,7 +4,7 @@ import re
 
 from bot.model import Reason
 from bot.schedulers.sheet import Sheet, loosely, one_line
-from bot.schedulers.slurm.waits import Meaning, meanings
+from bot.schedulers.slurm.waits import Meaning, meanings, reasons_from
 
 _VERDICT = r"Batch job submission failed|Unable to allocate resources|Job submit/allocate failed|allocation failure"
 _OPENING = loosely(
@@ -92,7 +92,7 @@ def take_refusal(sheet: Sheet) -> tuple[Reason, ...]:
     # Inside a sentence, only Slurm's own words go.
     sheet.take(_LINES)
     sheet.take(found.re)
-    return tuple(Reason(cause, line[:300], confidence, case, values) for cause, case, confidence in meant)
+    return tuple(reasons_from(meant, line[:300], values))
 
 
 def _error_in(text: str) -> tuple[re.Match[str], tuple[Meaning, ...]] | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -63,7 +64,7 @@ def take_tables(sheet: Sheet) -> list[Table]:
     lines = sheet.text.split("\n")
     tables, kept, place = [], [], 0
     while place < len(lines):
-        if _is_header(lines[place]):
+        if lines[place] and _is_header(lines[place]):
             table, place = _table(lines, place)
             tables.append(table)
         else:
@@ -78,6 +79,7 @@ def _headings(line: str) -> list[str]:
     return words if all(map(_HEADING.fullmatch, words)) else []
 
 
+@lru_cache(maxsize=512)
 def _field(heading: str) -> str:
     name = heading.lower()
     fitting = {field for known, field in _FIELDS.items() if len(name) > 4 and known.startswith(name.rstrip("+"))}
@@ -184,7 +186,7 @@ def _readings(
         yield from paired(columns, [*cells[:last], " ".join(cells[last:])])
     if columns[0] == "reason" and len(cells) > last:
         yield from paired(columns, [" ".join(cells[:-last]), *cells[-last:]])
-    if columns[-1] == "nodelist":
+    if columns[-1] == "nodelist" or columns[-1].startswith("other "):
         yield from paired(columns[:-1], cells)
 
 

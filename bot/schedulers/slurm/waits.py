@@ -1,6 +1,7 @@
 """What each of Slurm's reasons for a waiting job means."""
 
 import re
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -72,6 +73,11 @@ def meanings(reason: str) -> tuple[Meaning, ...]:
     return next((found for pattern, found in _MEANINGS.items() if re.match(pattern, words, re.IGNORECASE)), ())
 
 
+def reasons_from(found: Sequence[Meaning], line: str, values: dict[str, str | int | None]) -> list[Reason]:
+    """The line is quoted once, with the first."""
+    return [Reason(cause, "" if place else line, sure, case, values) for place, (cause, case, sure) in enumerate(found)]
+
+
 def is_hold(reason: str | None) -> bool:
     return _HOLD.match((reason or "")[:200].replace("_", " ")) is not None
 
@@ -84,13 +90,13 @@ def dependencies(record: Record) -> list[str]:
 
 def wait_reasons(record: Record) -> tuple[Reason, ...]:
     reason = record.get("reason") or ""
-    values: dict[str, dict[str, str | int | None]] = {
-        "wait.dependency": {"dependency": next(iter(dependencies(record)), None)},
-        "wait.limit-reached": {"limit_name": reason if reason.isalpha() else None},
+    values: dict[str, str | int | None] = {
+        "dependency": next(iter(dependencies(record)), None),
+        "limit_name": reason if re.fullmatch(r"(?:QOS|Assoc|Max)\w+", reason) else None,
     }
     line = record.lead.quote()
     line = line if reason in line else f"{line} Reason={reason}"
-    found = [Reason(cause, line, sure, case, values.get(cause, {})) for cause, case, sure in meanings(reason)]
+    found = reasons_from(meanings(reason), line, values)
     if found and found[0].cause == "wait.dependency" and "(failed)" in (record.get("dependency") or ""):
         # With `?`, any one of the conditions will do.
         found = found if "?" in record.fields["dependency"] else [replace(found[0], case="never")]
