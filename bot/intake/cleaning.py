@@ -17,8 +17,9 @@ _LOOK_ALIKES = (
     (re.compile("[\ud800-\udfff]"), "\ufffd"),
     (re.compile("```(?:(?:text|bash|sh|console|log)\n)?"), "\n"),
 )
-_QUOTE = re.compile(r" ?(?:>(?!=) ?)+")
+_QUOTE = re.compile(r"^ ?(?:>(?!=) ?)++", re.MULTILINE)
 _LONGEST_HEADER = 400
+_EDGE_LINES = 2000
 
 
 class Cleaned(Struct, frozen=True):
@@ -41,13 +42,21 @@ class Cleaner:
         def any_of(field: str) -> str:
             return "|".join(f"(?:{pattern})" for mail in words for pattern in getattr(mail, field))
 
-        self._subject = re.compile(rf"\s*\*?(?:{any_of('subject_labels')}) ?:\*?\s*(.*)")
-        self._label = re.compile(rf"\s*\*?(?:{any_of('subject_labels')}|{any_of('other_labels')}) ?:")
+        self._subject = re.compile(rf"\s*+\*?(?:{any_of('subject_labels')}) ?:\*?\s*(.*)")
+        self._label = re.compile(rf"\s*+\*?(?:{any_of('subject_labels')}|{any_of('other_labels')}) ?:")
         self._separator = re.compile(rf"[-_ ]*+(?:{any_of('separators')}):?[-_ ]*$", re.IGNORECASE)
         self._boilerplate = re.compile(any_of("boilerplate"), re.IGNORECASE)
 
     def clean(self, text: str) -> Cleaned:
         raw = normalised(text).split("\n")
+        if len(raw) <= 2 * _EDGE_LINES:
+            return self._clean(raw)
+        # People and mail clients write above and below a long log. Inside it there can only be quoting.
+        top, bottom = self._clean(raw[:_EDGE_LINES]), self._clean(raw[-_EDGE_LINES:])
+        middle = _QUOTE.sub("", "\n".join(raw[_EDGE_LINES:-_EDGE_LINES]))
+        return Cleaned(f"{top.text}\n{middle}\n{bottom.text}", top.own_lines | bottom.own_lines)
+
+    def _clean(self, raw: list[str]) -> Cleaned:
         lines = [line[quote.end() :] if (quote := _QUOTE.match(line)) else line for line in raw]
         labelled = [False, *(self._label.match(line) is not None for line in lines), False]
         kept: list[str] = []

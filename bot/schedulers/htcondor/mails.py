@@ -21,7 +21,7 @@ _GREETING = loosely(
 _HEAD = loosely(r"(?:HT)?Condor job (\d{1,9})\.(\d{1,9})\b|Your condor job\b")
 _OUTCOMES = (
     r"exited (?:normally )?with status (?P<status>\d{1,9})"
-    r"|(?:died on|was killed by|exited with the) signal (?P<signal>\d{1,3})(?:[ ]\([\w ]{1,40}\))?\.?"
+    r"|(?:died on|was killed by|exited with the) signal (?P<signal>\d{1,3})(?: \([\w ]{1,40}\))?\.?"
     r"|(?P<held>(?:is being|has been) put on hold\.?)"
     r"|(?P<removed>is being removed\.?|was removed by the user\.?)"
     r"|(?P<released>is being released from hold\.?)"
