@@ -11,7 +11,7 @@ from bot.schedulers.sheet import Sheet, loosely
 
 _ROW = re.compile(
     rf"^[ ]*+({STEP})[ ]++(\S++)[ ]++\d\d?[/.]\d\d?\.?[ ]++\d\d:\d\d[ ]++({CODES})\b"
-    r"(?:[ ]++\d++[ ]++(\S++)(?:[ ]++(\S++)|\n(\(alloc\)))?)?.*",
+    r"(?:[ ]++\d++[ ]++(\S++)(?:[ ]++(\S++))?)?.*(?:\n(?:\S++[ ]++)?\(alloc\))?",
     re.MULTILINE,
 )
 _CHATTER = loosely(
@@ -25,7 +25,7 @@ _CHATTER = loosely(
 def take_listings(sheet: Sheet) -> list[Job]:
     rows = sheet.take(_ROW)
     sheet.take(_CHATTER)
-    placed = {row[1] for row in rows if "(alloc)" in row.groups()}
+    placed = {row[1] for row in rows if "(alloc)" in row[0]}
     jobs = [_job(row) for row in rows]
     return [fell_into_hold(job) if job.id in placed and job.state == "held" else job for job in jobs]
 

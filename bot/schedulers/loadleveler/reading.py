@@ -1,19 +1,24 @@
 """Runs LoadLeveler's readers over each document, the strictest formats first."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from bot.model import Document, Job, Machine
 from bot.schedulers.contract import Reading
-from bot.schedulers.loadleveler.identity import job_named, short
+from bot.schedulers.loadleveler.identity import ID, job_named, short
 from bot.schedulers.loadleveler.listings import take_listings
 from bot.schedulers.loadleveler.machines import Pool, placed, take_pool
 from bot.schedulers.loadleveler.mails import take_mails
 from bot.schedulers.loadleveler.records import take_records
+from bot.schedulers.loadleveler.states import fell_into_hold
 from bot.schedulers.loadleveler.submission import take_command_file, take_replies
 from bot.schedulers.process_trees import take_escape, with_escape
 from bot.schedulers.sheet import Sheet
+from bot.schedulers.spools import full_spool
+
+_MENTION = re.compile(rf"(?<![\w./-])(?:{ID}|[0-9]{{3,12}}+(?:\.[0-9]{{1,6}}+)?)(?![\w/]|\.\w)")
 
 
 def read(documents: Sequence[Document]) -> Reading:
@@ -26,6 +31,11 @@ def read(documents: Sequence[Document]) -> Reading:
         for take in (take_command_file, take_replies, take_listings, take_mails, take_records):
             jobs += take(sheet)
     jobs = _under_full_names(jobs)
+    if any("(alloc)" in sheet.text for sheet in sheets):
+        jobs = [fell_into_hold(job) if job.state == "held" else job for job in jobs]
+    if not jobs and (spool := tuple(reason for sheet in sheets for reason in full_spool(sheet, "loadl"))):
+        jobs = [Job(reasons=spool[:1])]
+    _spell_out_mentions(sheets, jobs)
     requirements = {job.id: job.sources["requirements"] for job in jobs if "requirements" in job.sources}
     jobs = [placed(job, pool, requirements.get(job.id) or requirements.get(None, "")) for job in jobs]
     machines = tuple(Machine(node.name, in_service=node.in_service) for node in pool.nodes)
@@ -39,3 +49,15 @@ def _under_full_names(jobs: list[Job]) -> list[Job]:
     kept = [job for job in jobs if job.state or not job.id or short(job.id) not in with_steps]
     names = [job_named(job.id and fullest[short(job.id)], job.origin) for job in kept]
     return [replace(job, id=name.id, array=name.array) for job, name in zip(kept, names, strict=True)]
+
+
+def _spell_out_mentions(sheets: list[Sheet], jobs: list[Job]) -> None:
+    """People name a listed step by its short host or by its number alone, which would read as another job."""
+    listed = {job_id for job in jobs for job_id in (job.id, job.array) if job_id}
+    spellings = {name: job_id for job_id in sorted(listed) for name in (short(job_id), short(job_id).partition(".")[2])}
+
+    def spelled_out(mention: re.Match[str]) -> str:
+        return spellings.get(short(mention[0]), mention[0])
+
+    for sheet in sheets if spellings else ():
+        sheet.text = _MENTION.sub(spelled_out, sheet.text)

@@ -1,9 +1,10 @@
-"""`qstat -f` as text or JSON, and the lines of `tracejob` and the accounting log."""
+"""`qstat -f` as text, JSON or XML, and the lines of `tracejob` and the accounting log."""
 
 import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from html import unescape
 
 from bot.model import Origin
 from bot.schedulers.pbs.accounts import Account
@@ -22,11 +23,14 @@ _JSON_JOB = re.compile(rf'"({ID})"\s*+:\s*+\{{')
 _JSON_PAIR = re.compile(r'"([\w.]{1,60})"\s*+:\s*+(?:(\{)|"((?:[^"\\]|\\.)*+)"|(-?\d++))|(\})', re.DOTALL)
 _JSON_WRAPPING = re.compile(r'^[ \t]*+(?:[{}],?|"(?:timestamp|pbs_version|pbs_server|Jobs)"\s*:.*)[ ]*+$', re.MULTILINE)
 _LOGGED = re.compile(rf"^\d\d/\d\d/\d{{4}} [\d:.]++(?:;([A-Z]);({ID});|[ ]++[ALMS][ ]++)(.*)", re.MULTILINE)
+_XML_JOB = re.compile(rf"(?:<Data>)?<Job><Job_Id>({ID})</Job_Id>((?:(?!</?Job>).)*+)(?:</Job>)?(?:</Data>)?", re.DOTALL)
+_XML_GROUP = re.compile(r"<(Resource_List|resources_used)>((?:<(\w++)>[^<]*+</\3>)*+)")
+_XML_VALUE = re.compile(r"<(\w++)>([^<]*+)</\1>")
 _TRACED = re.compile(rf"^Job: ({ID})[ ]*+$", re.MULTILINE)
 
 
 def take_records(sheet: Sheet) -> list[Account]:
-    return [*_take_json(sheet), *_take_text(sheet), *_take_log(sheet)]
+    return [*_take_json(sheet), *_take_xml(sheet), *_take_text(sheet), *_take_log(sheet)]
 
 
 def _account(job_id: str | None, attributes: dict[str, str]) -> Account:
@@ -118,6 +122,16 @@ def _json_pairs(text: str, start: int, end: int, whole: bool) -> Iterator[tuple[
             with suppress(ValueError):
                 value = json.loads(f'"{value}"').encode(errors="replace").decode()
             yield ".".join([*path, found[1]]), value, found.end()
+
+
+def _take_xml(sheet: Sheet) -> list[Account]:
+    """What Torque prints for `qstat -fx`."""
+    accounts = []
+    for job in sheet.take(_XML_JOB):
+        parts = [("", job[2]), *((f"{group[1]}.", group[2]) for group in _XML_GROUP.finditer(job[2]))]
+        values = {prefix + name: unescape(value) for prefix, text in parts for name, value in _XML_VALUE.findall(text)}
+        accounts.append(_account(job[1], values))
+    return accounts
 
 
 def _take_log(sheet: Sheet) -> list[Account]:
