@@ -81,10 +81,12 @@ class ProseWriter:
 
     def _size(self, size: int) -> str:
         # Requests are written in MB, so 1536 MB is easier to recognise than 1.5 GB.
-        unit, scale = next(
-            ((unit, scale) for unit, scale in _SIZE_UNITS if size >= 8 * scale or (size and not size % scale)),
-            ("B", 1),
+        fitting = (
+            (unit, scale)
+            for unit, scale in _SIZE_UNITS
+            if size >= (8 if scale > 2**20 else 1) * scale or (size and not size % scale)
         )
+        unit, scale = next(fitting, ("B", 1))
         number = size / scale
         written = f"{self._number(round(number, 1 if scale >= 2**30 else 0))} {self._language.units[unit]}"
         return _marked(written, "value") if self._language.right_to_left else written

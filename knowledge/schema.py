@@ -113,5 +113,7 @@ class ValueSpec(Record, frozen=True):
 
 class SchedulerSpec(Record, frozen=True):
     name: str
+    group: str | None = None
+    group_needs: str | None = None
     cluster_flag: str | None = None
     cluster_commands: tuple[str, ...] = ()

@@ -13,6 +13,8 @@ from knowledge.schema import CONFIDENCES, Confidence, KnowledgeError, Signature
 WINDOW = 300
 # A pattern is tried at this many places from each end, so a log that repeats a line stays quick to read.
 _TRIES = 40
+_LONG_TEXT = 20_000
+_WORD = re.compile(r"[^\W\d_]+")
 _BLANKS = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
 _LINE_BREAKS = re.compile(r" ?\n[ \n]*")
 
@@ -46,10 +48,12 @@ class SignatureIndex:
         lines = dict.fromkeys(reversed(text.split("\n")))
         text = _LINE_BREAKS.sub("\n", _BLANKS.sub(" ", "\n".join(reversed(lines)))).strip()
         folded = _folded(text).replace("\n", " ")
+        # A long log has few distinct words, and looking for a literal's longest word among those is quick.
+        words = " ".join(set(_WORD.findall(folded))) if len(folded) > _LONG_TEXT else None
         found = [
             match
             for literal, users in (self._by_literal.items() if text else ())
-            if literal in folded
+            if (words is None or max(_WORD.findall(literal), key=len, default="") in words) and literal in folded
             for cause, signature in users
             if (match := self._match(text, folded, literal, cause, signature))
         ]

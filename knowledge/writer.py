@@ -65,7 +65,10 @@ class Writer:
                 return self.prose(code).render(template or "", context)
 
         def step(recipe: StepRecipe) -> Step:
-            command = self._command(recipe.command_for(scheduler) or "", scheduler, context)
+            template, spec = recipe.command_for(scheduler) or "", scheduler and self.library.schedulers[scheduler]
+            if recipe.kind == "fix" and spec and spec.group and spec.group_needs in context:
+                template = template.replace("{{ job }}", spec.group)
+            command = self._command(template, scheduler, context)
             kind = recipe.kind if command and not BLANK.search(command) else "example"
             return Step(write(*self._step_words(cause, recipe.id, written_in)), command or None, kind, recipe.id)
 
@@ -107,4 +110,4 @@ class Writer:
 
 
 def _numbers(version: str) -> list[int]:
-    return [int(part) for part in version.split(".") if part.isdecimal()]
+    return [int(part) for part in version.split(".") if part.isdecimal() and len(part) < 10]

@@ -1,5 +1,6 @@
 """Many jobs as few findings: jobs that fared alike are diagnosed once, and those with one cause are told together."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
@@ -16,7 +17,9 @@ def kinds(jobs: Sequence[Job]) -> list[tuple[Job, ...]]:
     for job in jobs:
         reasons = tuple((reason.cause, reason.case) for reason in job.reasons)
         outcome = (job.state, job.exit_status, job.signal, reasons, job.stderr, bool(job.runs))
-        found.setdefault((job.scheduler, job.cluster, outcome, job.placement and job.array), []).append(job)
+        found.setdefault(
+            (job.scheduler, job.cluster, outcome, job.placement and (job.array, job.requested)), []
+        ).append(job)
     return [tuple(sorted(kind, key=_demand, reverse=True)) for kind in found.values()]
 
 
@@ -31,7 +34,10 @@ def by_cause(verdicts: Iterable[list[Finding]]) -> list[Finding]:
             joined[finding.cause] = replace(lead, jobs=lead.jobs + other.jobs)
         elif finding.sure:
             joined[finding.cause] = finding
-    return sorted(map(_with_selection, joined.values()), key=lambda finding: not finding.sure)
+    waiting = Counter(job.array for found in verdicts for job in found[0].jobs if job.state == "waiting")
+    return sorted(
+        (_with_selection(finding, waiting) for finding in joined.values()), key=lambda finding: not finding.sure
+    )
 
 
 def _demand(job: Job) -> tuple[int, ...]:
@@ -50,16 +56,14 @@ def _urgency(finding: Finding) -> tuple[bool, bool, bool, int, int]:
     return healthy, is_node, job.state == "waiting", -len(finding.jobs), -(job.changed_at or 0)
 
 
-def _with_selection(finding: Finding) -> Finding:
+def _with_selection(finding: Finding, waiting: Counter[str | None]) -> Finding:
     """Lets one fix serve the whole group, where its jobs are still queued and differ in no way that matters."""
     jobs, first = finding.jobs, finding.jobs[0]
     arrays = list(dict.fromkeys(job.array or job.id for job in jobs))
     situations = {(job.scheduler, job.cluster, job.state, *(_gist(job))) for job in jobs}
-    if (
-        len(jobs) < 2
-        or len(situations) > 1
-        or not (first.state == "held" or (first.state, len(arrays)) == ("waiting", 1))
-    ):
+    # Waiting jobs carry no mark of their cause, so they can be selected only if it is that of the whole array.
+    whole_array = first.state == "waiting" and len(arrays) == 1 and waiting[first.array] == len(jobs)
+    if len(jobs) < 2 or len(situations) > 1 or not (first.state == "held" or whole_array):
         return finding
     selection = {
         "group_jobs": ",".join(str(job.id) for job in jobs) if len(jobs) <= _MOST_SELECTED else None,

@@ -18,6 +18,7 @@ _LOOK_ALIKES = (
     (re.compile("```(?:(?:text|bash|sh|console|log)\n)?"), "\n"),
 )
 _QUOTE = re.compile(r"^ ?(?:>(?!=) ?)++", re.MULTILINE)
+_LONG_BLANK = re.compile(r"\s{300,}")
 _LONGEST_HEADER = 400
 _EDGE_LINES = 2000
 
@@ -35,6 +36,11 @@ def normalised(text: str) -> str:
     return text
 
 
+def _shortened_blank(blank: re.Match[str]) -> str:
+    """No format needs that much white space, and every reader's patterns stay quick without it."""
+    return "\n\n" if "\n" in blank[0] else " " * 100
+
+
 class Cleaner:
     def __init__(self, languages: Iterable[Language]) -> None:
         words = [language.mail for language in languages]
@@ -48,7 +54,10 @@ class Cleaner:
         self._boilerplate = re.compile(any_of("boilerplate"), re.IGNORECASE)
 
     def clean(self, text: str) -> Cleaned:
-        raw = normalised(text).split("\n")
+        cleaned = self._clean_edges(normalised(text).split("\n"))
+        return Cleaned(_LONG_BLANK.sub(_shortened_blank, cleaned.text), cleaned.own_lines)
+
+    def _clean_edges(self, raw: list[str]) -> Cleaned:
         if len(raw) <= 2 * _EDGE_LINES:
             return self._clean(raw)
         # People and mail clients write above and below a long log. Inside it there can only be quoting.

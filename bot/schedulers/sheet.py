@@ -22,10 +22,11 @@ class Sheet:
         for start, end in spans:
             pieces.append(self.text[place:start])
             place = max(place, end)
-        self.text = "\n".join([*pieces, self.text[place:]])
+        if pieces:
+            self.text = re.sub(r"\n(?:[ \t]*+\n){2,}+", "\n\n", "\n".join([*pieces, self.text[place:]]))
 
     def rest(self) -> Document:
-        return Document(re.sub(r"\n{3,}", "\n\n", self.text), self.name)
+        return Document(self.text, self.name)
 
 
 def one_line(text: str) -> str:
