@@ -20,12 +20,13 @@ _HEAD = loosely(rf"^[ ]?Job <({ID})>,(?= (?:Job|User))")
 _CUT = re.compile(r"\n[ ]{20,21}")
 _CUT_WITHOUT_INDENT = re.compile(r"^(.{78,79}|[ ]?.{58})(?<!;)\n[ ]?(?![A-Z][a-z]{2} [A-Z][a-z]{2} |\n)", re.MULTILINE)
 _DATE = r"[A-Z][a-z]{2} [A-Z][a-z]{2} +\d\d? [\d:]{5,8}(?: \d{4})?"
+_DAY = r"[A-Z][a-z]{2}\s[A-Z][a-z]{2}\s+\d\d?\s\d\d"
 _OWN_LINE = re.compile(
     rf"[ \t]|{_DATE}:|$|-{{20}}|Summary of time|Accounting information|SUMMARY:|[A-Z][A-Z _]{{5,}}[:A-Z ]*$"
     r"|MAX MEM|loadS|r15s|Combined:|Effective:|.{0,400}[;>]\s*$"
 )
 _EVENT = re.compile(rf"^({_DATE}):(.*(?:\n(?!{_DATE}:)\S.*)*+)", re.MULTILINE)
-_COMMAND = phrase(r"Command <(?s:.*?)>(?=\s*(?:, [A-Z]|$))")
+_COMMAND = phrase(rf"Command <(?s:.*?)(?:>(?= , [A-Z]| \n{_DAY}:)|(?=\n{_DAY}:|\n[ ]?PENDING REASONS)|\Z)")
 _START = phrase(r"(?:Started|Dispatched)\b[^<]{0,60}<(?:\d+\*)?([\w.-]+)>")
 _SLOTS = phrase(r"(?<!\d)(\d{1,6}) (?:Task\(s\)|Processors Requested)")
 _CPU_TIME = phrase(r"The CPU time used is (\d{1,12})")

@@ -24,7 +24,9 @@ _KILLED = loosely(
 _STAGE_IN = loosely(r"File stage in failed(?:, see below\.)?")
 _POST_JOB = loosely(rf"Post job file processing error(?:; job ({ID}) on host \S+)?")
 _COPY = loosely(r"Unable to copy file (\S+) (?:to|from) ([^\s,]+)(?:, error -?\d+)?")
-_COPY_ERROR = loosely(r"(?:[*>]{3}\s*)?error from copy((?s:.){0,2000}?)(?:(?:[*>]{3}\s*)?end error output|\Z)")
+_COPY_ERROR = loosely(
+    r"(?:[*>]{3}\s*)?error from copy((?s:(?!error from copy).){0,2000}?)(?:(?:[*>]{3}\s*)?end error output|\Z)"
+)
 _CHATTER = loosely(
     r"See (?:Administrator for help|job standard error file)|(?:\. )?Job was aborted\b(?! by)"
     r"|An error has occurred processing your job, see below\.|Output retained on that host in: \S+"
