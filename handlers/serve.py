@@ -11,11 +11,13 @@ from typing import Protocol
 from aiohttp import web
 
 from bot.desk.desk import Desk, open_desk
+from bot.desk.notices.service import Notices
 from bot.desk.private_redis import TRIAL_WARNING
 from bot.desk.supervision import Supervisor
 from bot.model import Message
 from bot.schedulers import children
 from bot.settings import Settings
+from handlers.mail import channel as mail
 from handlers.matrix import channel as matrix
 from handlers.slack import channel as slack
 from handlers.web.listener import listening
@@ -49,6 +51,11 @@ def wire(desk: Desk) -> tuple[dict[str, Channel], dict[str, Part]]:
     if matrix.configured(desk.settings):
         channels["matrix"] = in_matrix = matrix.Channel(desk)
         desk.chats["matrix"] = in_matrix.outlet
+    notices = Notices(desk)
+    parts["notices"] = notices.run
+    if mail.configured(desk.settings):
+        channels["mail"] = by_mail = mail.Channel(desk, notices)
+        desk.outbox.mail = by_mail.outlet
     return channels, parts
 
 

@@ -7,11 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TypeVar
 
-from msgspec.structs import replace
-
 from bot.assistant import STRANGER, Assistant
 from bot.desk.attempts import DEAD_LETTERS, Lane
-from bot.desk.channels import ChatEvent, ChatOutlet, Reply
+from bot.desk.channels import ChatEvent, ChatOutlet
+from bot.desk.chat.conversation import Conversation
+from bot.desk.chat.escalation import Escalation
+from bot.desk.chat.memory import Memory
 from bot.desk.leases import Leases
 from bot.desk.outbox import Outbox
 from bot.desk.people import People
@@ -21,7 +22,6 @@ from bot.desk.statistics import Statistics
 from bot.desk.store import DAY
 from bot.desk.watches import Watches
 from bot.model import Answer, Asker, Detail, Message
-from bot.reply.redaction import masked
 from bot.settings import Settings
 
 T = TypeVar("T")
@@ -45,21 +45,16 @@ class Desk:
         self.leases = Leases(self.store, self.settings.redis.lease)
         self.people = People(self.store, self.leases, self.settings, self.chats)
         self.watches = Watches(self.store, self.leases)
-        self.outbox = Outbox(queue, self.people, self.chats)
+        self.memory = Memory(self.store, self.retention)
+        self.outbox = Outbox(queue, self.people, self.memory, self.chats)
         self.statistics = Statistics(self.store, self.retention)
         self._threads = {lane: ThreadPoolExecutor(count, lane) for lane, count in _THREADS.items()}
-        self._events = queue.task("chat.event", ChatEvent, self._answer_event, "chat")
+        self.escalation = Escalation(self)
+        self._conversation = Conversation(self)
 
     async def accept(self, event: ChatEvent) -> None:
         """Returns once the event is stored. On `StoreError`, have the sender try again."""
-        await self._events.add(replace(event, text=masked(event.text)), f"{event.person.channel}:{event.key}")
-
-    async def _answer_event(self, event: ChatEvent) -> None:
-        asker, detail = await self.people.identify(event.person), self.chats[event.person.channel].detail
-        answer = await self.answer(Message(event.text), asker, detail=detail, lane="chat")
-        blocks = tuple(block for block in answer.blocks if not block.more)
-        reply = Reply(event.key, blocks, answer.query.lang, answer.right_to_left, private=answer.fetched)
-        await self.outbox.reply(event.person, event.place, reply)
+        await self._conversation.accept(event)
 
     async def in_thread(self, work: Callable[[], T], lane: Lane = "mail") -> T:
         """For whatever blocks. Each lane has its own threads, so chat never waits behind mail."""

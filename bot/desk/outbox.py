@@ -9,6 +9,7 @@ from msgspec import Struct
 from bot.desk import metrics
 from bot.desk.attempts import Postpone
 from bot.desk.channels import ChatOutlet, Letter, MailOutlet, Person, Place, Reply, TryLater
+from bot.desk.chat.memory import Memory
 from bot.desk.people import People, name_of
 from bot.desk.queue import Queue
 
@@ -34,9 +35,9 @@ class _MailParcel(Struct, frozen=True):
 
 
 class Outbox:
-    def __init__(self, queue: Queue, people: People, chats: Mapping[str, ChatOutlet]) -> None:
+    def __init__(self, queue: Queue, people: People, memory: Memory, chats: Mapping[str, ChatOutlet]) -> None:
         self.mail: MailOutlet | None = None
-        self._store, self._people, self._chats = queue.store, people, chats
+        self._store, self._people, self._memory, self._chats = queue.store, people, memory, chats
         self._answers = queue.task("chat.answer", _ChatParcel, self._send_reply, "chat")
         self._notices = queue.task("chat.notice", _ChatParcel, self._send_reply, "mail")
         self._urgent_letters = queue.task("letter.urgent", _MailParcel, self._send_letter, "chat")
@@ -71,6 +72,8 @@ class Outbox:
         if parcel.account and (await self._people.identify(parcel.person)).account != parcel.account:
             log.info("Dropped a message for a %s user who is no longer linked to its account", channel)
             return
+        if parcel.account and not parcel.asked:
+            await self._memory.keep_notice(parcel.person, parcel.reply, self._chats[channel].detail, parcel.account)
         await self._chats[channel].send(parcel.person, parcel.place, parcel.reply)
         metrics.SENT.labels(channel).inc()
 

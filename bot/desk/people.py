@@ -1,5 +1,6 @@
 """Who is who, and what each one wishes. An account is a cluster login name."""
 
+import logging
 import re
 import time
 from collections.abc import Mapping
@@ -8,12 +9,14 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.desk.channels import ChatOutlet, Person, Profile
+from bot.desk.channels import ChatOutlet, Person, Profile, Undeliverable
 from bot.desk.leases import Leases
 from bot.desk.store import Store
 from bot.model import Asker, Job
 from bot.settings import Settings
 from bot.settings.desk import ACCOUNT
+
+log = logging.getLogger(__name__)
 
 Delivery = Literal["mail", "chat", "both"]
 
@@ -81,7 +84,11 @@ class People:
         key = f"profile:{name_of(person)}"
         profile = await self._store.get(key, Profile)
         if profile is None and person.channel in self._outlets:
-            profile = await self._outlets[person.channel].profile(person)
+            try:
+                profile = await self._outlets[person.channel].profile(person)
+            except Undeliverable as error:
+                log.warning("Cannot read a %s profile: %s", person.channel, error)
+                return Profile()
             await self._store.put(key, profile, _PROFILE_FOR)
         return profile or Profile()
 
@@ -103,6 +110,9 @@ class People:
 
     async def link(self, person: Person, account: str) -> None:
         await self._store.put_field("links", name_of(person), Link(person, account, time.time()))
+
+    async def is_linked(self, person: Person) -> bool:
+        return await self._store.field("links", name_of(person), Link) is not None
 
     async def unlink(self, person: Person) -> None:
         await self._store.delete_fields("links", name_of(person))

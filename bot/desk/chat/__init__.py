@@ -1,0 +1,1 @@
+"""The conversation that Slack and Matrix share."""

@@ -1,0 +1,149 @@
+"""Takes chat events in, and leads each to its command or to an answer."""
+
+import dataclasses
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from bot.desk import metrics
+from bot.desk.channels import ChatEvent, TryLater, Undeliverable
+from bot.desk.chat import answering, buttons, linking, wishes
+from bot.desk.chat.grammar import Command, Grammar
+from bot.desk.chat.memory import Question
+from bot.desk.chat.turn import Turn
+from bot.desk.people import name_of
+from bot.desk.store import StoreError
+from bot.model import InputError, Message
+from bot.reply.redaction import masked
+
+if TYPE_CHECKING:
+    from bot.desk.desk import Desk
+
+log = logging.getLogger(__name__)
+
+_HELP = ("ask", "mine", "watch", "notify", "mute", "lang", "link", "settings", "human", "forget")
+_NEED_AN_ACCOUNT = ("watch", "unwatch", "mute", "unmute", "notify")
+_TRIES = 4
+
+
+class Conversation:
+    def __init__(self, desk: "Desk") -> None:
+        self._desk, self._grammar = desk, Grammar(desk.assistant.library)
+        self._events = desk.queue.task("chat.event", ChatEvent, self._handle, "chat")
+        self._refusals = desk.queue.task("chat.too-fast", ChatEvent, self._refuse, "chat")
+
+    async def accept(self, event: ChatEvent) -> None:
+        memory, person = self._desk.memory, event.person
+        if not event.addressed and not await memory.listens(person, event.place):
+            return
+        if await self._too_fast(event):
+            key = f"{name_of(person)}:{int(time.time() // 60)}"
+            await self._refusals.add(replace(event, text="", uploads=()), key)
+            return
+        if event.addressed and event.place.thread and not event.pressed:
+            await memory.listen(person, event.place)
+        await self._events.add(replace(event, text=masked(event.text)), f"{person.channel}:{event.key}")
+
+    async def _too_fast(self, event: ChatEvent) -> bool:
+        store, key = self._desk.store, f"rate:chat:{name_of(event.person)}"
+        fresh = await store.count(key, 60, f"event:{event.key}") == 1
+        return await store.count(key, 60, by=int(fresh)) > self._desk.settings.desk.messages_per_minute
+
+    async def _refuse(self, event: ChatEvent) -> None:
+        metrics.CHAT_EVENTS.labels(event.person.channel, "too-fast").inc()
+        await (await self._turn(event)).say("too_fast", count=self._desk.settings.desk.messages_per_minute)
+
+    async def _handle(self, event: ChatEvent) -> None:
+        # One at a time for each person, so that a follow-up finds the answer before it.
+        async with self._desk.leases.lock(f"chat:{name_of(event.person)}"):
+            turn = await self._turn(event)
+            try:
+                await self._lead(turn)
+            except InputError as error:
+                if event.addressed:
+                    await turn.send(turn.reply([turn.block(error.key, "paragraph", **error.values)]))
+            except StoreError:
+                raise
+            except Exception as error:
+                await self._apologise(turn, error)
+
+    async def _apologise(self, turn: Turn, error: Exception) -> None:
+        """Nobody waits days for a chat answer, so the person hears of a lasting failure at once."""
+        tries = f"tries:{turn.event.person.channel}:{turn.event.key}"
+        if isinstance(error, TryLater | OSError) and await self._desk.store.count(tries, 3600) < _TRIES:
+            raise error
+        log.error("Could not answer a chat message", exc_info=error)
+        apology = turn.reply([turn.block("chat.failed", helpdesk=self._desk.settings.site.helpdesk)])
+        await turn.send(replace(apology, key=f"failed:{apology.key}"))
+        raise Undeliverable(f"{type(error).__name__}: {error}") from error
+
+    async def _turn(self, event: ChatEvent) -> Turn:
+        desk, person = self._desk, event.person
+        if person.channel not in desk.chats:
+            raise TryLater(f"{person.channel} is not configured in this process")
+        asker = await desk.people.identify(person)
+        preferences = await desk.people.preferences(asker.account or name_of(person))
+        previous = await desk.memory.latest(person, event.place)
+        if previous and previous.account not in (None, asker.account):
+            previous = None
+        usual = previous.lang if previous else (await desk.people.profile(person)).lang
+        lang = desk.assistant.language(Message(lang=preferences.lang, profile_lang=usual))
+        return Turn(desk, event, asker, preferences, lang, previous)
+
+    async def _lead(self, turn: Turn) -> None:
+        event = turn.event
+        command = None if event.uploads or event.pressed is not None else self._grammar.parse(event.text)
+        kind = "button" if event.pressed is not None else command.name if command else "question"
+        metrics.CHAT_EVENTS.labels(event.person.channel, kind).inc()
+        if event.pressed is not None:
+            await buttons.press(turn, event.pressed)
+        elif command is None:
+            await answering.respond(turn, self._grammar)
+        elif event.addressed or command.name not in ("help", "thanks"):
+            turn = dataclasses.replace(turn, lang=turn.preferences.lang or command.lang or turn.lang)
+            if command.name in _NEED_AN_ACCOUNT and turn.asker.account is None:
+                await turn.say("link_first")
+                return
+            await _COMMANDS[command.name](turn, command)
+
+
+async def _help(turn: Turn, command: Command) -> None:
+    lines = [turn.block(f"chat.help_{topic}") for topic in _HELP]
+    ending = turn.block("chat.help_ending", "note", count=turn.desk.settings.desk.retention_days)
+    await turn.send(turn.reply([turn.block("chat.help", "headline"), *lines, ending]))
+
+
+async def _mine(turn: Turn, command: Command) -> None:
+    if not turn.desk.assistant.fetcher.clusters:
+        await turn.say("no_scheduler")
+    elif turn.asker.account is None:
+        await turn.say("link_first")
+    else:
+        await answering.ask(turn, Question(own_jobs=True), turn.lang)
+
+
+async def _as_button(turn: Turn, command: Command) -> None:
+    await (buttons.act(turn, turn.previous, command.name) if turn.previous else turn.say("no_answer_yet"))
+
+
+_COMMANDS: dict[str, Callable[[Turn, Command], Awaitable[None]]] = {
+    "help": _help,
+    "mine": _mine,
+    "more": _as_button,
+    "share": _as_button,
+    "thanks": lambda turn, command: turn.say("welcome"),
+    "human": lambda turn, command: turn.desk.escalation.hand_over(turn, command.value or ""),
+    "link": linking.link,
+    "unlink": linking.unlink,
+    "lang": wishes.lang,
+    "mute": wishes.mute,
+    "unmute": wishes.unmute,
+    "notify": wishes.notify,
+    "watch": wishes.watch,
+    "unwatch": wishes.unwatch,
+    "settings": wishes.settings,
+    "forget": wishes.forget,
+}

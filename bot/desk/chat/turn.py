@@ -1,0 +1,48 @@
+"""One message or click, with what is known of its sender, and the ways to reply to it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from bot.desk.channels import Button, ChatEvent, Place, Reply
+from bot.desk.chat.memory import Exchange
+from bot.desk.people import Preferences, name_of
+from bot.model import Asker, Block, Detail
+from knowledge.values import Value
+
+if TYPE_CHECKING:
+    from bot.desk.desk import Desk
+
+
+@dataclass(frozen=True)
+class Turn:
+    desk: "Desk"
+    event: ChatEvent
+    asker: Asker
+    preferences: Preferences
+    lang: str
+    previous: Exchange | None
+
+    @property
+    def who(self) -> str:
+        """Whose preferences apply."""
+        return self.asker.account or name_of(self.event.person)
+
+    @property
+    def detail(self) -> Detail:
+        return self.desk.chats[self.event.person.channel].detail
+
+    def block(self, key: str, role: Literal["headline", "paragraph", "note"] = "paragraph", **values: Value) -> Block:
+        return Block(role, self.desk.assistant.writer.message(key, self.lang, values))
+
+    def reply(self, blocks: Iterable[Block], buttons: Iterable[Button] = (), private: bool = False) -> Reply:
+        right_to_left = self.desk.assistant.library.language(self.lang).right_to_left
+        key = f"{self.event.person.channel}:{self.event.key}"
+        return Reply(key, tuple(blocks), self.lang, right_to_left, tuple(buttons), private)
+
+    async def send(self, reply: Reply, place: Place | None = None, account: str | None = None) -> None:
+        """A turn has one reply, so handling an event again sends nothing twice."""
+        await self.desk.outbox.reply(self.event.person, place or self.event.place, reply, account)
+
+    async def say(self, key: str, /, *, private: bool = False, **values: Value) -> None:
+        await self.send(self.reply([self.block(f"chat.{key}", "paragraph", **values)], private=private))
