@@ -1,7 +1,9 @@
 """The tables of `sacct`, `squeue` and `sinfo`, whichever columns they have and however a mail client left them."""
 
+import csv
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 from msgspec import Struct
@@ -75,7 +77,7 @@ def take_tables(sheet: Sheet) -> list[Table]:
 
 
 def _headings(line: str) -> list[str]:
-    words = re.split(r"[\s|,;]+", line.strip(" \t|")) if len(line) < _WIDEST else [""]
+    words = re.split(r"[\s|,;]+", line.replace('"', "").strip(" \t|")) if len(line) < _WIDEST else [""]
     return words if all(map(_HEADING.fullmatch, words)) else []
 
 
@@ -110,14 +112,21 @@ def _table(lines: Sequence[str], first: int) -> tuple[Table, int]:
         place += 1
     columns = tuple(map(_field, headings))
     rows = []
-    while place < len(lines) and lines[place].strip():
-        for end, text in _candidates(lines, place, separator, len(columns), wraps):
-            if fields := _fields(text, columns, separator, spans):
-                rows.append(Row(fields, one_line(text)))
-                place = end
-                break
-        else:
+    while place < len(lines):
+        # Some mail clients leave an empty line after each line. Only a job's row is distinct enough to follow one.
+        start = place + (about_jobs(columns) and not lines[place].strip(" \t|;,"))
+        candidates = (
+            _candidates(lines, start, separator, len(columns), wraps)
+            if "".join(lines[start : start + 1]).strip()
+            else ()
+        )
+        readable = (
+            (end, text, fields) for end, text in candidates if (fields := _fields(text, columns, separator, spans))
+        )
+        if not (found := next(readable, None)):
             break
+        place, text, fields = found
+        rows.append(Row(fields, one_line(text)))
     accounting = not header.isupper() and "where" not in columns
     return Table(columns, tuple(rows), accounting, lines[first - 1] if first else ""), place
 
@@ -168,6 +177,9 @@ def _readings(
     if separator:
         yield from paired(columns, text.split(separator))
         yield from paired(columns, text.strip().removesuffix(separator).split(separator))
+        # A spreadsheet quotes its cells.
+        with suppress(csv.Error):
+            yield from paired(columns, next(csv.reader([text], delimiter=separator)))
         return
     if spans and not any(text[end : end + 1].strip() for _, end in spans) and len(text.rstrip()) <= spans[-1][1]:
         yield from paired(columns, [text[start:end] for start, end in spans])

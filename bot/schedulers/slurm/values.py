@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from functools import lru_cache
 
 from bot.schedulers.units import duration, size
 
@@ -18,6 +19,7 @@ FAILURES = ("FAILED", "TIMEOUT", "OUT_OF_MEMORY", "NODE_FAIL", "BOOT_FAIL", "DEA
 FINAL = (*FAILURES, "COMPLETED", "CANCELLED", "REVOKED", "LAUNCH_FAILED")
 
 _ID_AND_STEP = re.compile(rf"({ID})(?:\.({STEP}))?", re.IGNORECASE)
+_COUNT = re.compile(r"([0-9]{1,9})(K)?(?:-[0-9]+)?")
 _REQUESTED_TIME = re.compile(r"(?:([0-9]{1,5})-)?([0-9]{1,7})(?::([0-9]{1,4}))?(?::([0-9]{1,4}))?")
 
 
@@ -37,6 +39,7 @@ def covers(tasks: str, task: int) -> bool:
     return any(task in range(int(first), int(last or first) + 1, int(step or 1) or 1) for first, last, step in ranges)
 
 
+@lru_cache(maxsize=256)
 def state_named(text: str) -> str | None:
     """The full name of a state, also from its code or from a column that cut it short."""
     word = text.upper().partition(" ")[0].rstrip("+")
@@ -46,13 +49,13 @@ def state_named(text: str) -> str | None:
 
 def count(text: str | None) -> int | None:
     """Of a range such as `2-4`, the least. Large counts are abbreviated, as `2K`."""
-    found = re.fullmatch(r"([0-9]{1,9})(K)?(?:-[0-9]+)?", text or "")
+    found = _COUNT.fullmatch(text) if text else None
     return found and int(found[1]) * (1024 if found[2] else 1)
 
 
 def memory(text: str | None, default_unit: str = "M") -> int | None:
     """Zero stands for "all of the node's" in a request and for "not measured" in a result."""
-    return size(text or "", default_unit) or None
+    return size(text, default_unit) or None if text else None
 
 
 def seconds(text: str | None) -> int | None:
@@ -69,10 +72,12 @@ def requested_time(text: str) -> int | None:
 
 def moment(text: str | None) -> int | None:
     """Slurm prints no time zone, so a pasted time is taken to be local."""
-    if re.fullmatch(r"[0-9]{10}", text or ""):
-        return int(text or 0)
+    if not text:
+        return None
+    if re.fullmatch(r"[0-9]{10}", text):
+        return int(text)
     try:
-        return int(datetime.strptime(text or "", "%Y-%m-%dT%H:%M:%S").timestamp())
+        return int(datetime.fromisoformat(text).timestamp()) if "T" in text else None
     except (ValueError, OverflowError):
         return None
 

@@ -206,3 +206,14 @@ def test_missing_commands_become_a_gap():
     cluster = connect(ClusterSettings("slurm", prefix=("/absent/program",)), FetchSettings())
     facts = cluster.fetch(Lookup(("7001",)))
     assert ([gap.key for gap in facts.gaps], facts.unknown_ids) == (["gap.no_reply"], ())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "JobID|State|MaxRSS\n\n7001|FAILED|\n\n7001.batch|FAILED|1G\n",
+        '"JobID","State","ReqTRES","MaxRSS"\n"7001","FAILED","cpu=1,node=1",""\n"7001.batch","FAILED","","1G"\n',
+    ],
+)
+def test_double_spaced_and_spreadsheet_listings(text):
+    assert only_job(text).used.memory == GB
