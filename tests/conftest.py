@@ -10,13 +10,14 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(autouse=True, scope="session")
-def own_surroundings(tmp_path_factory):
+def own_surroundings(pytestconfig):
     """Keeps the machine's settings, locale and data out of the tests."""
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(("JOBDOCTOR_", "LC_", "CONDOR_"))]:
             patch.delenv(name)
         patch.setenv("LANG", "C.UTF-8")
-        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        # The fitted classifier is keyed by its training texts, so it can be kept between runs.
+        patch.setenv("XDG_DATA_HOME", str(pytestconfig.cache.mkdir("data")))
         patch.setenv("JOBDOCTOR_CONFIG", os.devnull)
         yield
 
