@@ -106,9 +106,9 @@ class Channel:
                 tasks.create_task(self._listen(listener))
         finally:
             self.outlet.sender = None
-            await client.close()
             # A send that is still under way must not go on with a store that another process may now hold.
             client.access_token = ""
+            await client.close()
             if client.store:
                 client.store.database.close()
 

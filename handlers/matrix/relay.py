@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 Send = Callable[[Person, Place | None, Reply], Awaitable[None]]
 
 _ERRANDS = "matrix:errands"
-_PICKUP_SECONDS, _SEND_SECONDS, _PAUSE = 2, 60, 0.1
+_PICKUP_SECONDS, _SIGN_OF_LIFE, _KEPT_FOR, _PAUSE = 2, 3, 60, 0.1
 
 
 class _Errand(Struct, frozen=True):
@@ -36,11 +36,13 @@ class _Outcome(Struct, frozen=True):
 
 
 async def hand_over(store: Store, person: Person, place: Place | None, reply: Reply) -> None:
-    name, started = secrets.token_hex(8), time.monotonic()
-    await store.put_field(_ERRANDS, name, _Errand(person, place, reply), _SEND_SECONDS)
+    name, last_sign = secrets.token_hex(8), time.monotonic()
+    await store.put_field(_ERRANDS, name, _Errand(person, place, reply), _KEPT_FOR)
     try:
         while not ((outcome := await store.get(f"{_ERRANDS}:{name}", _Outcome)) and outcome.done):
-            if time.monotonic() - started > (_SEND_SECONDS if outcome else _PICKUP_SECONDS):
+            if outcome:
+                last_sign = time.monotonic()
+            elif time.monotonic() - last_sign > _PICKUP_SECONDS:
                 raise TryLater("no process is connected to Matrix")
             await asyncio.sleep(_PAUSE)
     finally:
@@ -55,7 +57,6 @@ async def take_over(store: Store, send: Send) -> None:
     try:
         while True:
             for name, errand in (await store.fields(_ERRANDS, _Errand)).items():
-                await store.put(f"{_ERRANDS}:{name}", _Outcome(done=False), _SEND_SECONDS)
                 await store.delete_fields(_ERRANDS, name)
                 running.add(task := asyncio.create_task(_run(store, send, name, errand)))
                 task.add_done_callback(running.discard)
@@ -66,13 +67,22 @@ async def take_over(store: Store, send: Send) -> None:
 
 
 async def _run(store: Store, send: Send, name: str, errand: _Errand) -> None:
-    outcome = _Outcome()
+    key, sending = f"{_ERRANDS}:{name}", asyncio.create_task(_outcome(send, errand))
+    try:
+        while not sending.done():
+            await store.put(key, _Outcome(done=False), _SIGN_OF_LIFE)
+            await asyncio.wait([sending], timeout=_SIGN_OF_LIFE / 3)
+        await store.put(key, sending.result(), _KEPT_FOR)
+    except StoreError as error:
+        log.warning("The outcome of a Matrix send was lost, so it will be repeated harmlessly: %s", error)
+    finally:
+        sending.cancel()
+
+
+async def _outcome(send: Send, errand: _Errand) -> _Outcome:
     try:
         await send(errand.person, errand.place, errand.reply)
     except Exception as error:
         after = error.after if isinstance(error, TryLater) else None
-        outcome = _Outcome(problem=str(error) or repr(error), final=isinstance(error, Undeliverable), after=after)
-    try:
-        await store.put(f"{_ERRANDS}:{name}", outcome, _SEND_SECONDS)
-    except StoreError as error:
-        log.warning("The outcome of a Matrix send was lost, so it will be repeated harmlessly: %s", error)
+        return _Outcome(problem=str(error) or repr(error), final=isinstance(error, Undeliverable), after=after)
+    return _Outcome()

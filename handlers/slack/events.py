@@ -59,7 +59,7 @@ def from_click(body: Json) -> ChatEvent:
     ephemeral = bool(container.get("is_ephemeral"))
     room = channel.get("id") or container.get("channel_id", "")
     details = _thread_details(thread) | {"response_url": body.get("response_url", "")}
-    if ephemeral and not action.get("action_id", "").startswith("share:"):
+    if ephemeral:
         details["ephemeral"] = "yes"
     return ChatEvent(
         f"{user}:{action.get('action_ts') or body.get('trigger_id')}:{action.get('value')}",

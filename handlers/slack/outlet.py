@@ -23,11 +23,13 @@ class Outlet:
 
     async def send(self, person: Person, place: Place | None, reply: Reply) -> None:
         pages = messages(reply)
+        # What was asked out of sight is answered out of sight, until its owner shares it.
+        discreet = reply.private or bool(place and "ephemeral" in place.details and not reply.key.startswith("shared:"))
         # Slack cannot tell a repeat, so a retry goes on after the last page that arrived.
         progress = f"slack:sent:{person.user}:{reply.key}"
         sent = await self._store.get(progress, int) or 0 if len(pages) > 1 else 0
         for number, page in enumerate(pages[sent:], sent + 1):
-            await self._post(person, place, page, reply.private)
+            await self._post(person, place, page, discreet)
             if number < len(pages):
                 await self._store.put(progress, number, 7 * DAY)
 
@@ -46,10 +48,10 @@ class Outlet:
     async def download(self, upload: Upload) -> bytes:
         return await self._api.download(upload)
 
-    async def _post(self, person: Person, place: Place | None, page: Json, private: bool) -> None:
+    async def _post(self, person: Person, place: Place | None, page: Json, discreet: bool) -> None:
         if place:
             try:
-                return await self._post_at(person, place, page, private)
+                return await self._post_at(person, place, page, discreet)
             except Undeliverable as error:
                 if not person.user:
                     raise
@@ -57,8 +59,8 @@ class Outlet:
         await self._api.call("chat.postMessage", channel=person.user, **page)
         return None
 
-    async def _post_at(self, person: Person, place: Place, page: Json, private: bool) -> None:
-        ephemeral = not place.direct and (private or "ephemeral" in place.details)
+    async def _post_at(self, person: Person, place: Place, page: Json, discreet: bool) -> None:
+        ephemeral = discreet and not place.direct
         # An ephemeral message does not show in a thread that has no replies yet.
         thread = place.details.get("open_thread") if ephemeral else place.thread
         page = page | ({"thread_ts": thread} if thread else {})

@@ -1,6 +1,5 @@
 """The real homeserver, and people who use it with an encrypting client."""
 
-import asyncio
 import io
 import json
 import secrets
@@ -50,11 +49,20 @@ class User:
     def __init__(self, client):
         self.client, self.id = client, client.user_id
         self.heard, self.reactions, self._taken = [], [], 0
-        client.add_event_callback(
-            lambda room, event: self.heard.append(Heard(room.room_id, event)), nio.RoomMessageNotice
-        )
+        client.add_event_callback(self._hear, nio.RoomMessageNotice)
         client.add_event_callback(lambda room, event: self.reactions.append(event), nio.ReactionEvent)
         client.add_event_callback(self._join, nio.InviteMemberEvent)
+
+    async def follow(self):
+        # `sync_forever` dies if another task queries keys at the wrong moment.
+        while True:
+            await self.client.sync(10_000, {"room": {"timeline": {"limit": 500}}})
+            if self.client.should_upload_keys:
+                await self.client.keys_upload()
+
+    def _hear(self, room, event):
+        if event.sender != self.id:
+            self.heard.append(Heard(room.room_id, event))
 
     async def _join(self, room, event):
         if event.state_key == self.id:
@@ -85,7 +93,6 @@ class User:
 
     async def react(self, heard, symbol):
         relation = {"rel_type": "m.annotation", "event_id": heard.event.event_id, "key": symbol}
-        # The bot may have reacted too, but each person can do so only once.
         return await self.send(heard.room, {"m.relates_to": relation}, "m.reaction")
 
     async def upload(self, room, name, content):
@@ -127,8 +134,7 @@ class Homeserver:
         user = User(await self._registered(name, encrypting))
         if encrypting:
             await user.client.keys_upload()
-        await self._stack.enter_async_context(in_background(user.client.sync_forever(10_000)))
-        await asyncio.wait_for(user.client.synced.wait(), 60)
+        await self._stack.enter_async_context(in_background(user.follow()))
         return user
 
 
