@@ -3,7 +3,7 @@ import pytest
 from tests.live.labs.slurm import running_cluster
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def shared_slurm():
     with running_cluster() as cluster:
         yield cluster
