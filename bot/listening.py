@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from bot.intake.cleaning import Cleaner
-from bot.intake.job_ids import JobIdFinder
+from bot.intake.job_ids import JobIdFinder, id_in_output
 from bot.intake.language import language_of
 from bot.intake.prose import is_output, prose_of
 from bot.intake.unpacking import may_hold_prose, unpack
@@ -29,7 +29,10 @@ class Listener:
         reading = read(unpacked.documents, scheduler or self._usual)
         scheduler = scheduler or next((job.scheduler for job in reading.jobs), None)
         prose = prose_of(reading.rest, unpacked.own_lines)
-        named = self._job_ids.find(prose) or (() if any(job.id for job in reading.jobs) else message.job_ids)
+        named = self._job_ids.find(prose)
+        if not named and not any(job.id for job in reading.jobs):
+            pasted = "\n".join(document.text for document in unpacked.documents) if prose and scheduler else ""
+            named = id_in_output(pasted) or message.job_ids
         output_pasted = any(
             (document.name or "").endswith((".err", ".stderr"))
             or (may_hold_prose(document.name) and any(map(is_output, document.text[-5000:].split("\n"))))

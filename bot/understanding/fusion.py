@@ -16,6 +16,9 @@ _OBSERVED = 0.6
 _USUAL_FOR_STATE = 0.04
 _AGAINST_STATE = 0.3
 _SCHEDULER_NAMED = 0.15
+_STRANGE = 0.15
+_ANYWHERE = 0.7
+_BENEFIT = 0.02
 _RULED_OUT: dict[State | None, tuple[str, ...]] = {
     "waiting": ("ok.", "exit.", "job.", "env.", "memory.", "time.", "mpi."),
     "held": ("ok.", "job.", "wait.priority", "wait.resources-busy"),
@@ -23,8 +26,8 @@ _RULED_OUT: dict[State | None, tuple[str, ...]] = {
     "removed": ("ok.", "job.suspended", "job.unknown"),
 }
 
-_SURE_SCORE = 0.2
-_SURE_LEAD = 0.09
+_SURE_SCORE = 0.23
+_SURE_LEAD = 0.1
 _CLEAR_SCORE = 0.3
 _WORTH_OFFERING = 0.04
 NOISE = 0.1
@@ -45,6 +48,9 @@ def fused(
         support[cause] = max(support.get(cause, 0), weight * share)
     if facts.scheduler:
         support[OFF_TOPIC] = -_SCHEDULER_NAMED
+    elif facts.prose and scores[OFF_TOPIC] > _STRANGE:
+        # "Permission denied" is printed everywhere, so it says which cause, but not that this is a batch job.
+        support[OFF_TOPIC] = max(support.values(), default=0) * _ANYWHERE + _BENEFIT
     state = facts.jobs[0].state if facts.jobs else None
     ruled_out = _RULED_OUT.get(state, ())
     return {

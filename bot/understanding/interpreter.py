@@ -36,10 +36,12 @@ class Interpreter:
         """Nothing is left of a message that is not about batch jobs."""
         if not _has_words(facts, findings):
             return facts, findings
-        if facts.unknown_ids or any(fusion.is_observed(f) and f.cause not in self._symptoms for f in findings):
+        if any(fusion.is_observed(f) and f.cause not in self._symptoms for f in findings):
             return facts, self._with_request(facts, findings)
-        findings = self._fused(facts, findings)
-        return (facts if findings else Facts()), findings
+        # That the scheduler has forgotten a job does not answer what was asked about it.
+        forgotten = [f for f in findings if f.cause == "job.unknown" and facts.unknown_ids]
+        found = self._fused(facts, [f for f in findings if f not in forgotten], forgotten)
+        return (facts if found else Facts()), found
 
     def classifier(self) -> "Classifier":
         """Loaded, or fitted, at the first call. A service calls it at start, so that no asker waits."""
@@ -50,45 +52,46 @@ class Interpreter:
                 self._classifier = Preparation(self._library, self._settings).classifier()
             return self._classifier
 
-    def _fused(self, facts: Facts, findings: list[Finding]) -> list[Finding]:
+    def _fused(self, facts: Facts, findings: list[Finding], forgotten: list[Finding]) -> list[Finding]:
         heard = self._scores(_story(facts), facts)
         scores = fusion.fused(heard, facts, findings, self._signatures.search(facts.loose_text), self._symptoms)
         best = fusion.ranked(scores)[0]
         if best == OFF_TOPIC or scores[best] < fusion.NOISE:
             # "What about 4711?" says little, but "print job 4711" is not ours.
-            return findings if facts.jobs and not (best == OFF_TOPIC and fusion.is_clear(scores)) else []
-        known = {finding.cause: finding for finding in findings if finding.sure or finding.evidence}
-        first, *others = (known.get(cause) or self._finding(cause, facts, findings) for cause in fusion.choices(scores))
-        if not fusion.is_observed(first):
-            first = replace(first, confidence="likely" if fusion.is_settled(scores) else "possible")
-            # The look that would settle the question still comes first, unless all that it tells is the state.
-            probe = findings[0].probe if findings and not first.cause.startswith("howto.") else None
-            first = replace(first, probe=None if first.sure and probe == "status" else probe)
-        standing = [f for f in findings if fusion.is_observed(f) and f.cause != first.cause]
-        rivals = [replace(f, confidence="possible") for f in others if not fusion.is_observed(f)]
-        if first.sure and not fusion.is_observed(first):
-            return [first, *standing, *rivals]
-        if standing or first.sure:
-            return self._with_request(facts, sorted([first, *standing, *rivals], key=lambda f: not f.sure))
-        return [first, *rivals]
+            ours = facts.jobs and not (best == OFF_TOPIC and fusion.is_clear(scores))
+            return _sure_first(findings + forgotten) if ours else []
+        known = {f.cause: f for f in findings + forgotten if f.sure or f.evidence}
+        standing = [f for f in findings if fusion.is_observed(f)] + forgotten
+        first, *rivals = (known.get(cause) or self._finding(cause, facts, findings) for cause in fusion.choices(scores))
+        rivals = [replace(f, confidence="possible") for f in rivals if f not in standing]
+        if first in standing:
+            return self._with_request(facts, [first, *(f for f in standing if f is not first), *rivals])
+        sure = fusion.is_settled(scores)
+        # The look that would settle the question still comes first, unless all that it tells is the state.
+        probe = findings[0].probe if findings and not first.cause.startswith("howto.") else None
+        first = replace(
+            first, confidence="likely" if sure else "possible", probe=None if sure and probe == "status" else probe
+        )
+        return _sure_first([first, *standing, *rivals])
 
     def _with_request(self, facts: Facts, findings: list[Finding]) -> list[Finding]:
         """The facts stand. The words may ask how to do something, or which of a healthy job's findings matters."""
-        healthy = bool(findings) and findings[0].cause.startswith("ok.")
+        healthy = findings[0].cause.startswith("ok.")
         asked = facts.prose if healthy and len(findings) > 1 else self._requests.questions(facts.prose)
         if len(_WORD.findall(asked)) < 2:
             return findings
         scores = self._scores(asked[:_LONGEST_PROSE], facts)
         best = fusion.ranked(scores)[0]
-        related = [f for f in findings if f.sure and f.cause.partition(".")[0] == best.partition(".")[0]]
-        if healthy and related and scores[best] >= fusion.NOISE:
-            promoted = max(related, key=lambda finding: scores[finding.cause])
-            return [promoted, *(finding for finding in findings if finding is not promoted)]
+        promoted = max(findings, key=lambda finding: scores.get(finding.cause, 0))
+        meant = promoted.cause in fusion.ranked(scores)[: 3 if promoted.sure else 1]
+        if healthy and meant and not promoted.cause.startswith("ok."):
+            lead = promoted if promoted.sure else replace(promoted, confidence="likely")
+            return [lead, *(finding for finding in findings if finding is not promoted)]
         if not (best.startswith("howto.") and fusion.is_clear(scores)):
             return findings
         howto = replace(self._finding(best, facts, findings), confidence="likely")
         others = [finding for finding in findings if finding.cause != best]
-        return [howto, *others] if healthy else sorted([*others, howto], key=lambda finding: not finding.sure)
+        return [howto, *others] if healthy else _sure_first([*others, howto])
 
     def _scores(self, text: str, facts: Facts) -> dict[str, float]:
         return {
@@ -114,6 +117,10 @@ class Interpreter:
     @cached_property
     def _requests(self) -> Requests:
         return Requests(map(self._library.language, self._library.language_codes))
+
+
+def _sure_first(findings: list[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: not finding.sure)
 
 
 def _has_words(facts: Facts, findings: Sequence[Finding]) -> bool:
