@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import signal
+import threading
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from typing import Protocol
@@ -93,10 +94,12 @@ async def serve(settings: Settings) -> None:
 
 def _warm_up(desk: Desk) -> None:
     """So that the first person to ask does not wait for imports and the model."""
+    # A first start fits the classifier. Only questions in prose need it, so neither readiness nor exit waits.
+    threading.Thread(target=desk.assistant.interpreter.classifier, daemon=True).start()
     if any(cluster.settings.scheduler == "htcondor" for cluster in desk.assistant.fetcher.clusters):
         for _ in range(min(2, desk.settings.fetch.concurrency)):
             children.warm_up("bot.schedulers.htcondor.live")
-    desk.assistant.answer(Message("Why is my job still waiting?"), offline=True)
+    desk.assistant.answer(Message("Segmentation fault (core dumped)"), offline=True)
 
 
 async def _keep_tidy(desk: Desk) -> None:

@@ -35,8 +35,7 @@ async def respond(turn: Turn, grammar: Grammar) -> None:
         # The output that the last answer asked for belongs to that answer's job.
         question = replace(question, job_ids=previous.question.job_ids, cluster=previous.question.cluster)
     answer = await consult(turn, question, files)
-    stands_alone = bool(files or answer.query.job_ids or _sure_cause(answer))
-    if previous and not stands_alone and grammar.points_back(text) and (addressed or "?" in text):
+    if previous and not files and (addressed or "?" in text) and _continues(previous, text, answer, grammar):
         await _ask_again(turn, previous, text)
         return
     if previous and answer.findings and not answer.query.scheduler and previous.question.scheduler:
@@ -69,6 +68,16 @@ async def consult(
         question.cluster,
     )
     return await turn.desk.answer(message, turn.asker, detail=detail or turn.detail, lane="chat")
+
+
+def _continues(previous: Exchange, text: str, alone: Answer, grammar: Grammar) -> bool:
+    """Whether a message with words of its own is still about the last answer. `alone` is its answer by itself."""
+    if alone.query.job_ids:
+        return False
+    if previous.question.job_ids and not previous.final:
+        # "How do I release it?" has a general answer too, but the job's own is better.
+        return grammar.points_back(text, at_end=_sure_cause(alone) is not None)
+    return not alone.findings and grammar.points_back(text, at_end=True)
 
 
 async def _ask_again(turn: Turn, previous: Exchange, addition: str = "") -> None:

@@ -13,6 +13,7 @@ from knowledge.library import Library
 _BARE = ("help", "mine", "unlink", "human", "forget", "settings", "more", "share", "thanks")
 _WITH_ARGUMENTS = ("watch", "unwatch", "mute", "unmute", "lang", "link", "notify")
 _LONGEST_COMMAND = 200
+_LONGEST_FOLLOW_UP = 9
 _MOST_IDS = 10
 _UNSEEN = re.compile("[\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff`*]")
 _CODE = re.compile(r"([0-9]{4})[- ]?([0-9]{4})")
@@ -63,10 +64,11 @@ class Grammar:
         known = self._words("pointers") | self._words("follow_up") | self._words("please")
         return 0 < len(text) <= _LONGEST_COMMAND and bool(words) and all(word in known for word in words)
 
-    def points_back(self, text: str) -> bool:
-        """Short, and has a word such as "it"."""
-        return len(text) <= _LONGEST_COMMAND and not self._words("pointers").keys().isdisjoint(
-            _WORD.findall(text.casefold())
+    def points_back(self, text: str, *, at_end: bool = False) -> bool:
+        """Short, and has a word such as "it". In a longer message, that word mostly means something in the message."""
+        words = _WORD.findall(text.casefold()) if len(text) <= _LONGEST_COMMAND else []
+        return len(words) <= _LONGEST_FOLLOW_UP and any(
+            word in self._words("pointers") for word in (words[-1:] if at_end else words)
         )
 
     def only_subject(self, text: str) -> str | None:

@@ -75,8 +75,6 @@ async def watch(turn: Turn, command: Command) -> None:
     facts = await turn.desk.in_thread(lambda: fetcher.complete(Facts(), job_ids, turn.asker, cluster), "chat")
     blocks = [await _watch_one(turn, job_id, facts) for job_id in job_ids[:10]]
     blocks += [turn.block(gap.key, "note", **masked_values(gap.values, turn.detail)) for gap in facts.gaps]
-    if turn.preferences.is_muted(time.time()):
-        blocks.append(turn.block("chat.still_muted", "note"))
     await turn.send(turn.reply(blocks, private=True))
 
 
