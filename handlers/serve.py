@@ -82,7 +82,7 @@ async def serve(settings: Settings) -> None:
 
         for name, part in {"queue": desk.run, **parts, **{name: each.run for name, each in channels.items()}}.items():
             start(name, part)
-        routes = [route for owner in (Status(desk, supervisor), *channels.values()) for route in owner.routes()]
+        routes = Status(desk, supervisor).routes() + [route for each in channels.values() for route in each.routes()]
         await stack.enter_async_context(listening(settings.http.listen, routes))
         await desk.in_thread(lambda: _warm_up(desk))
         supervisor.report("answers", "ok")

@@ -49,7 +49,7 @@ class Desk:
         self.outbox = Outbox(queue, self.people, self.memory, self.chats)
         self.statistics = Statistics(self.store, self.retention)
         self._threads = {lane: ThreadPoolExecutor(count, lane) for lane, count in _THREADS.items()}
-        self.escalation = Escalation(self)
+        self.escalation: Escalation = Escalation(self)
         self._conversation = Conversation(self)
 
     async def accept(self, event: ChatEvent) -> None:

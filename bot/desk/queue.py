@@ -19,7 +19,7 @@ from typing import Generic, TypeVar
 from docket import Docket, Retry, Worker
 
 from bot.desk.attempts import Attempts, DeadLetter, Lane, Order
-from bot.desk.store import MOST_CALLS, Store, StoreError, decode, encode
+from bot.desk.store import Store, StoreError, decode, encode
 from bot.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -56,6 +56,8 @@ class Queue:
         self.store = store
         self.attempts = Attempts(store, settings.desk)
         self._dockets, self._lease = dockets, settings.redis.lease
+        # A storm waits here, and not in the store's one line, where chat and leases would wait behind it.
+        self._intake = {lane: asyncio.Semaphore(8) for lane in dockets}
         for docket in dockets.values():
             docket.register(self._perform, names=["order"])
 
@@ -67,7 +69,8 @@ class Queue:
     async def submit(self, order: Order, delay: float = 0, *, replace: bool = False) -> None:
         docket, when = self._dockets[order.lane], datetime.now(UTC) + timedelta(seconds=delay)
         schedule = docket.replace if replace else docket.add
-        await self.store.call(lambda: schedule("order", when, order.key)(encode(order).decode()))
+        async with self._intake[order.lane]:
+            await self.store.call(lambda: schedule("order", when, order.key)(encode(order).decode()))
 
     async def replay(self, entry: str, letter: DeadLetter) -> None:
         await self.submit(letter.order)
@@ -120,7 +123,7 @@ class Queue:
 @asynccontextmanager
 async def open_queue(url: str, settings: Settings) -> AsyncIterator[Queue]:
     if not url.startswith("memory:") and "max_connections=" not in url:
-        url += f"{'&' if '?' in url else '?'}max_connections={5 * MOST_CALLS}"
+        url += f"{'&' if '?' in url else '?'}max_connections=1000"
     async with AsyncExitStack() as stack:
         try:
             dockets = {lane: await stack.enter_async_context(Docket(f"jobdoctor-{lane}", url)) for lane in _SLOTS}

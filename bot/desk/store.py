@@ -17,8 +17,9 @@ T = TypeVar("T")
 DAY = 86_400
 FORMAT = 1
 PREFIX = "jobdoctor:"
-MOST_CALLS = 200
-_TIMEOUT = 5
+# Each call at once needs a connection, and on a busy machine opening hundreds takes longer than any call may.
+_MOST_CALLS = 24
+_TIMEOUT = 10
 
 _COUNT = """
 local fresh = redis.call('EXISTS', KEYS[1]) == 0
@@ -56,7 +57,7 @@ class Store:
 
     def __init__(self, client: Any) -> None:
         self._redis = client
-        self._places = asyncio.Semaphore(MOST_CALLS)
+        self._places = asyncio.Semaphore(_MOST_CALLS)
 
     async def call(self, command: Callable[[], Awaitable[T]], *, repeatable: bool = True) -> T:
         """A command that is safe to repeat rides out a restart or a failover."""
@@ -80,7 +81,7 @@ class Store:
 
     async def server_facts(self) -> dict[str, Any]:
         """A real server's INFO."""
-        return await self.call(self._redis.info)
+        return dict(await self.call(self._redis.info))
 
     # Records
 
