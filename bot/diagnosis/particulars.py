@@ -70,7 +70,8 @@ def _advice(finding: Finding, job: Job, facts: Facts) -> Values:
     largest = largest or max((machine.size.memory or 0 for machine in facts.machines), default=0) or None
     values: Values = {"memory_largest": largest}
     if finding.cause in _MORE_MEMORY and (reached := _memory_reached(job)):
-        values["memory_new"] = new = size_after_kill(reached, largest)
+        shares = (job.requested.nodes or 1) if job.memory_by_node else 1
+        values["memory_new"] = new = size_after_kill(ceil(reached / shares), largest)
         values["memory_retry"] = new and size_after_kill(new, largest)
     elif (
         finding.cause == "disk.limit-exceeded"

@@ -19,7 +19,8 @@ _OPEN_QUESTIONS: dict[State | None, tuple[Probe, tuple[str, ...]]] = {
 def healthy(situation: Situation) -> Iterator[Finding]:
     job = situation.job
     if job.succeeded:
-        yield Finding("ok.completed", "likely" if situation.error_lines else "certain")
+        # A script can go on after a step has failed, and then only its error output shows it.
+        yield Finding("ok.completed", "certain" if job.stderr is not None and not situation.error_lines else "likely")
     elif job.state == "running":
         yield Finding("ok.running", "likely")
     elif job.state == "suspended":

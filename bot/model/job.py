@@ -113,6 +113,8 @@ class Job(Struct, frozen=True, omit_defaults=True):
 
     requested: Resources = Resources()
     used: Resources = Resources()
+    memory_by_node: bool = False
+    """Memory is requested for each node, so advice must be too."""
     threads: int | None = None
 
     executable: str | None = None

@@ -19,6 +19,8 @@ def merge(first: Job, second: Job) -> Job:
         kept = weak.reasons if (weak.state, strong.state) == ("held", "removed") else ()
         fresh = tuple(reason for reason in kept if reason.cause not in {known.cause for known in strong.reasons})
         weak, strong = replace(weak, **_ENDING), replace(strong, reasons=fresh + strong.reasons)
+    elif strong.exit_status and weak.exit_status == strong.exit_status + 128:
+        strong = replace(strong, exit_status=weak.exit_status)  # Some accounting keeps only seven bits of it.
     elif strong.exit_status is not None or strong.signal:
         weak = replace(weak, exit_status=None, signal=None)
     return replace(

@@ -1,11 +1,8 @@
 """A record as scheduler-neutral facts."""
 
 import re
-from math import ceil
 
-from msgspec.structs import replace
-
-from bot.model import Job, Origin, Reason, Remark, Resources, Run
+from bot.model import Job, Origin, Reason, Remark, Run
 from bot.schedulers.slurm import resources
 from bot.schedulers.slurm.endings import MEMORY, Ending, ending
 from bot.schedulers.slurm.placing import Inventory, placed
@@ -54,7 +51,8 @@ def job_from(record: Record, inventory: Inventory) -> tuple[Job, Remark | None]:
         state=state,
         exit_status=outcome.status,
         signal=outcome.signal,
-        reasons=tuple(_per_node(reason, request) for reason in outcome.reasons),
+        reasons=tuple(outcome.reasons),
+        memory_by_node=True,
         # Of several nodes, none is to blame by default.
         host=host if started and re.fullmatch(r"[\w.-]+", host) else None,
         runs=record.runs or _interruptions(record, state),
@@ -101,13 +99,6 @@ def _interruptions(record: Record, state: State | None) -> tuple[Run, ...]:
         return ()
     runs = tuple(Run(reason=kill) for kill in record.kills if kill.cause in _RERUN)
     return runs or ((Run(reason=Reason(_RERUN[0], record.lead.quote())),) if record.state == "REQUEUED" else ())
-
-
-def _per_node(reason: Reason, request: Resources) -> Reason:
-    """The advice goes into `--mem`, which is not the job's total."""
-    if reason.cause != MEMORY or not request.memory or (request.nodes or 1) == 1:
-        return reason
-    return replace(reason, values=reason.values | {"memory_new": 2 * ceil(request.memory / (request.nodes or 1))})
 
 
 def _whole(text: str | None) -> str | None:

@@ -60,13 +60,13 @@ def test_every_documented_wait_reason_has_a_meaning():
 
 def test_caps_on_one_job_never_clear():
     caps = [name for name in documented_wait_reasons() if "PerJob" in name or "PerNode" in name]
-    assert {meanings(name)[0][0] for name in caps} == {"wait.unmatchable"}
+    assert {meanings(name)[0][:2] for name in caps} == {("wait.limit-reached", "per_job")}
 
 
 @pytest.mark.parametrize(
     ("reason", "state", "cause", "case", "confidence"),
     [
-        ("QOSMaxWallDurationPerJobLimit", "waiting", "wait.unmatchable", "time", "certain"),
+        ("QOSMaxWallDurationPerJobLimit", "waiting", "wait.limit-reached", "per_job", "certain"),
         ("QOSMaxGRESPerUser", "waiting", "wait.limit-reached", None, "certain"),
         ("AssocGrpBillingMinutes", "waiting", "wait.limit-reached", "allocation", "certain"),
         ("AssocGrpCPURunMinutesLimit", "waiting", "wait.limit-reached", None, "certain"),
