@@ -14,6 +14,8 @@ from bot.schedulers.units import duration
 
 _HEADER = r"[ A-Z%]{0,100}\bPID\b[ A-Z%]{0,100}\b(?:COMMAND|CMD) *"
 _ROW = re.compile(r"(?=.{0,40}\d )(.{1,120}) ((?:\d{1,4}-)?\d{1,6}:\d\d(?::\d\d)?)( [ |]*+(?:\\_ )?)(\S.*)")
+# A mail client broke the row before its command.
+_BROKEN_ROW = re.compile(r"^([ ]*+(?:\w++[ ]++)?\d++[ ].{0,120}\d:\d\d[ |]*+(?:\\_[ ]?)?)\n(?![ ]*+\d)", re.MULTILINE)
 _BRANCH = r"[─┬├└]{2}|---\w|-\+-|[|`]-"
 _BRANCH_NAME = re.compile(r"[\w.]+(?:-[\w.]+)*(?:\([\w,]+\))?")
 _SHELLS = ("sh", "bash", "csh", "tcsh", "ksh", "zsh", "sshd", "sshd-session", "sftp-server", "ps", "pstree")
@@ -85,7 +87,7 @@ def _descent(process: _Process) -> str:
 def _take_processes(sheet: Sheet, daemon: str) -> list[_Process]:
     if daemon not in sheet.text and "sshd" not in sheet.text:
         return []
-    lines = sheet.text.split("\n")
+    lines = _BROKEN_ROW.sub(r"\1 ", sheet.text).split("\n")
     parsed = {number: found for number, line in enumerate(lines[:_MAX_LINES]) if (found := _in_line(line[:500]))}
     processes = [process for found in parsed.values() for process in found]
     if not any(process.name in (daemon, "sshd") for process in processes):

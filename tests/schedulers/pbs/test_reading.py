@@ -281,6 +281,10 @@ def test_work_that_escaped_through_ssh(tree):
     assert "pbsdsh" in answer["text"]
 
 
+def test_a_rewrapped_tree_is_still_read():
+    assert job_in(FORMS["narrow"](sample("m012.txt"))).reasons[0].case == "ssh"
+
+
 def test_a_login_beside_a_healthy_job_is_no_escape():
     tree = TREES[0].replace("00:00:00 ssh node01 ./run", "03:00:00 ./solver").replace("@notty", "@pts/0")
     assert causes(explain(torque(ENDED, ended(0)), tree)) == ["ok.completed"]
