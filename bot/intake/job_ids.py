@@ -85,7 +85,7 @@ class JobIdFinder:
 
 def _is_setting(text: str) -> bool:
     """Limits and sizes are round in binary or in hours; one id in a few hundred is."""
-    return text.isdigit() and any(int(text) % step == 0 for step in (512, 1800, 500)) or text in ("32767", "65535")
+    return (text.isdigit() and any(int(text) % step == 0 for step in (512, 1800, 500))) or text in ("32767", "65535")
 
 
 def _shape(job_id: str) -> str:
