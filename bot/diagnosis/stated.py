@@ -6,13 +6,15 @@ from bot.diagnosis.situation import Situation, quoted
 from bot.model import Finding, Job, Reason
 
 _BY_PERSON = ("wait.held-by-person", "exit.cancelled")
+_SHOWN_BY_OTHER_TOOLS = ("accounting.cpu-time-missing", "disk.spool-full")
 _STAFF_ACCOUNTS = ("root", "condor")
 
 
 def stated_reasons(situation: Situation) -> Iterator[Finding]:
     job = situation.job
     for reason in job.reasons:
-        evidence = (quoted("evidence.scheduler_says", reason.line),) if reason.line else ()
+        key = "evidence.text_says" if reason.cause in _SHOWN_BY_OTHER_TOOLS else "evidence.scheduler_says"
+        evidence = (quoted(key, reason.line),) if reason.line else ()
         yield Finding(
             reason.cause, reason.confidence, evidence, reason.case or _whose_doing(job, reason), reason.values
         )

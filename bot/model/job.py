@@ -32,6 +32,10 @@ class Resources(Struct, frozen=True, omit_defaults=True):
     nodes: int | None = None
     time: int | None = None
     cpu_time: int | None = None
+    task_memory: int | None = None
+    """The peak of the largest task, where the job's total is unknown."""
+    busy_gpus: float | None = None
+    """How many GPUs were busy on average."""
 
 
 class Reason(Struct, frozen=True, omit_defaults=True):
@@ -139,7 +143,8 @@ class Job(Struct, frozen=True, omit_defaults=True):
 
     @property
     def failed(self) -> bool:
-        return self.state == "ended" and bool(self.exit_status or self.signal or self.reasons)
+        stopped = any(not reason.cause.startswith(("accounting.", "efficiency.")) for reason in self.reasons)
+        return self.state == "ended" and bool(self.exit_status or self.signal or stopped)
 
     @property
     def succeeded(self) -> bool:

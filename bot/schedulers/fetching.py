@@ -10,10 +10,12 @@ from pathlib import PurePath
 from msgspec.structs import replace
 
 from bot.access import may_fetch, may_see
-from bot.model import Asker, Facts, Job, Remark
+from bot.model import Asker, Facts, Job, Origin, Remark
 from bot.schedulers.contract import Cluster, Lookup
 from bot.schedulers.merging import merge
+from bot.schedulers.past import history_of
 from bot.settings import FetchSettings
+from knowledge.schema import Scheduler
 
 MAX_IDS = 10
 _ACCOUNT = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@-]{0,63}")
@@ -48,6 +50,27 @@ class Fetcher:
             facts = _with_gap(facts, Remark("gap.first_ids", {"count": MAX_IDS}))
         return _combine(facts, results, asker, by_id=bool(job_ids))
 
+    def past_runs(self, asker: Asker, scheduler: Scheduler | None, like: Job | None = None) -> Facts:
+        """The latest finished jobs of one account: the owner's of `like`, if that was fetched, or else the asker's."""
+        fetched = like if like and like.origin == Origin.FETCHED and may_see(asker, like) else None
+        owner = fetched.owner if fetched else asker.account
+        if not may_fetch(asker) or owner is None or not _ACCOUNT.fullmatch(owner):
+            return Facts(gaps=(Remark("gap.not_linked"),) if self.clusters else ())
+        arrays = (fetched.array,) if fetched and fetched.array else ()
+        lookup = Lookup(arrays, owner, like.cluster if like else None, past_runs=True)
+        results = [
+            self._fetch(number, lookup)
+            for number, source in enumerate(self.clusters)
+            if scheduler in (None, source.settings.scheduler)
+        ]
+        # One cluster's runs and machines say little about another's, so only the one last used counts.
+        latest = max(results, key=lambda facts: max((j.changed_at or 1 for j in facts.jobs), default=0), default=Facts())
+        return replace(
+            latest,
+            jobs=tuple(job for job in latest.jobs if job.owner == owner and may_see(asker, job)),
+            gaps=tuple(gap for result in results for gap in result.gaps),
+        )
+
     def _fetch(self, number: int, lookup: Lookup) -> Facts:
         now = time.monotonic()
         with self._lock:
@@ -68,7 +91,11 @@ class Fetcher:
         if not self._places[number].acquire(timeout=self._limits.timeout):
             return Facts(gaps=(Remark("gap.no_reply"),))
         try:
-            return self.clusters[number].fetch(lookup)
+            source = self.clusters[number]
+            if lookup.past_runs:
+                history = history_of(source.settings.scheduler)
+                return history.past_runs(source.settings, self._limits, lookup) if history else Facts()
+            return source.fetch(lookup)
         finally:
             self._places[number].release()
 
@@ -80,15 +107,15 @@ def _combine(pasted: Facts, results: list[Facts], asker: Asker, by_id: bool) -> 
     if by_id and len(places) > 1 and _same_id_twice(fetched):
         names = ", ".join(sorted(str(cluster or scheduler) for scheduler, cluster in places))
         return _with_gap(pasted, Remark("gap.which_cluster", {"names": names}))
-    jobs = {(None, job.id): job for job in pasted.jobs}
+    jobs: dict[object, Job] = {job.id or place: job for place, job in enumerate(pasted.jobs)}
     for job in fetched:
-        twin = jobs.get((None, job.id))
-        if twin and not _same_job(twin, job):
+        # A paste can show the id without its server's name.
+        short = (job.id or "").partition(".")[0] if not (job.id or "").rpartition(".")[2].isdecimal() else None
+        key = next((key for key in (job.id, short) if key and key in jobs), (job.scheduler, job.cluster, job.id))
+        if key in jobs and not _same_job(jobs[key], job):
             gaps.append(Remark("gap.other_job", {"job": job.id}))
-        elif twin:
-            jobs[None, job.id] = merge(twin, job)
         else:
-            jobs[(job.scheduler, job.cluster), job.id] = job  # type: ignore[index]
+            jobs[key] = merge(jobs[key], job) if key in jobs else job
     schedulers = {job.scheduler for job in fetched}
     unknown = set.intersection(*(set(result.unknown_ids) for result in results))
     others = [job for result in results for job in result.others if may_see(asker, job)]
