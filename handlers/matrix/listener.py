@@ -23,10 +23,11 @@ _KEY_SECONDS = 20
 _MOST_SEALED = 2000
 _KEYS_IN_A_SYNC = 100
 _NOTHING = {"not_types": ["*"]}
+_STATE = {"types": ["m.room.member", "m.room.encryption", "m.room.name"]}
 _FILTER = {
     "presence": _NOTHING,
     "account_data": _NOTHING,
-    "room": {"ephemeral": _NOTHING, "account_data": _NOTHING, "timeline": {"limit": 20}},
+    "room": {"ephemeral": _NOTHING, "account_data": _NOTHING, "timeline": {"limit": 20}, "state": _STATE},
 }
 
 

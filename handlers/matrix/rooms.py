@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from nio import AsyncClient, MatrixRoom, RoomPreset
 
@@ -65,15 +66,17 @@ class Rooms:
                 return str(room.room_id)
         return await self._create(user)
 
-    async def after_sync(self, left: Iterable[str], changed: Iterable[str]) -> None:
+    async def after_sync(self, left: Iterable[str], changed: Mapping[str, Any]) -> None:
         for room_id in left:
             self._client.rooms.pop(room_id, None)
             self._client.invited_rooms.pop(room_id, None)
         async with self._synced:
             self._synced.notify_all()
-        for room_id in changed:
+        for room_id, news in changed.items():
             room = self._client.rooms.get(room_id)
-            if room and len(room.users) == 1 and room.creator != self._client.user_id:
+            # A room that the bot is just opening is empty too, but nobody has left it.
+            departed = any(getattr(event, "membership", None) in ("leave", "ban") for event in news.timeline.events)
+            if room and len(room.users) == 1 and departed:
                 await self._client.room_leave(room_id)
         for invitation in list(self._client.invited_rooms.values()):
             await self._answer(invitation.room_id, invitation.inviter or "")

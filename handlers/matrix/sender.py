@@ -28,6 +28,7 @@ class Sender:
         self._client, self._rooms, self._offers, self._writer = client, rooms, offers, writer
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._no_reactions_until = self._closed_until = 0.0
+        self._unasked: set[str] = set()
 
     def turn(self, name: str) -> asyncio.Lock:
         """A room's is held from sending a message until its buttons are remembered."""
@@ -69,9 +70,15 @@ class Sender:
 
     async def _refresh_devices(self, room: str, user: str) -> None:
         """The homeserver tells of new devices only for people who have joined, and only at the next sync."""
-        if self._client.rooms[room].encrypted:
-            self._client.users_for_key_query.update({user or self._client.user_id})
-            checked(await self._client.keys_query())
+        if not self._client.rooms[room].encrypted:
+            return
+        # Left alone, matrix-nio would ask about everybody in every room at once.
+        due = self._client.users_for_key_query
+        self._unasked |= due
+        due.clear()
+        due |= self._unasked.intersection(self._client.rooms[room].users) | {user or self._client.user_id}
+        self._unasked -= due
+        checked(await self._client.keys_query())
 
     async def _react(self, room: str, event_id: str, reply: Reply) -> None:
         """These make each button one click. They count as messages, so under a rate limit answers go first."""

@@ -1,10 +1,11 @@
 """The homeserver's refusals in the desk's terms, and the few requests that matrix-nio lacks."""
 
+import asyncio
 import hashlib
 import json
 from typing import Any
 
-from nio import AsyncClient, ErrorResponse
+from nio import AsyncClient, ErrorResponse, SyncResponse
 
 from bot.desk.channels import TryLater, Undeliverable
 
@@ -15,6 +16,18 @@ _FINAL = (400, 403, 404, 413)
 
 class Unauthorised(TryLater):
     """The token was revoked, or the request needs the password."""
+
+
+class Client(AsyncClient):  # type: ignore[misc]
+    async def create_matrix_response(
+        self, response_class: type, transport_response: Any, data: Any = None, save_to: Any = None
+    ) -> Any:
+        """Checking the state of thousands of rooms takes so long that on the event loop it would cost the lease."""
+        if response_class is not SyncResponse:
+            return await super().create_matrix_response(response_class, transport_response, data, save_to)
+        response = await asyncio.to_thread(SyncResponse.from_dict, await self.parse_body(transport_response))
+        response.transport_response = transport_response
+        return response
 
 
 def checked(response: Any) -> Any:

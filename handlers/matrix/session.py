@@ -13,7 +13,7 @@ from nio.store import SqliteStore
 
 from bot.desk.channels import Undeliverable
 from bot.settings.chat import MatrixSettings
-from handlers.matrix.server import Unauthorised, checked
+from handlers.matrix.server import Client, Unauthorised, checked
 
 
 class Session(Struct, frozen=True):
@@ -41,7 +41,7 @@ class Login:
             store=SqliteStore, encryption_enabled=encrypting, max_limit_exceeded=0, max_timeouts=0, request_timeout=20
         )
         address = (self._settings.homeserver or "").rstrip("/")
-        return AsyncClient(address, self._settings.user or "", store_path=str(self.folder), config=config)
+        return Client(address, self._settings.user or "", store_path=str(self.folder), config=config)
 
     async def resume(self, client: AsyncClient) -> Session | None:
         """The session that the configured or stored token belongs to, if it is still valid."""

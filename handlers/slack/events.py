@@ -11,6 +11,7 @@ NAME = "slack"
 _WRAPPED = re.compile(r"<([^<>|\s]+)(?:\|([^<>]*))?>")
 _LINK = re.compile(r"[a-z][a-z0-9+.-]{1,20}:")
 _COMMAND = re.compile(r"\s*[/!]job(?:\s+|$)", re.IGNORECASE)
+_FIRST_MENTION = re.compile(r"\s*<@[^<>]+>[:,]?")
 _WRITTEN_BY_PEOPLE = (None, "file_share", "thread_broadcast")
 
 
@@ -33,12 +34,15 @@ def from_message(body: Json, own_id: str | None) -> ChatEvent | None:
     if event.get("subtype") not in _WRITTEN_BY_PEOPLE or event.get("bot_id") or event.get("user") in (None, own_id):
         return None
     text, thread = event.get("text") or "", event.get("thread_ts")
-    direct, mentioned = event.get("channel_type") == "im", event["type"] == "app_mention"
+    mentioned = event["type"] == "app_mention"
+    direct = event.get("channel_type") == "im" or (not mentioned and event["channel"].startswith("D"))
     mention = re.compile(rf"<@{re.escape(own_id) if own_id else '[A-Z0-9_]+'}(?:\|[^<>]*)?>[:,]? ?")
     # A mention in a channel arrives twice: as a message and as `app_mention`.
     if not (direct or mentioned) and (not thread or mention.search(text)):
         return None
-    text = typed_text(mention.sub("", text, count=1))
+    # In an organisation the bot can have a second id.
+    name = mention.search(text) or (_FIRST_MENTION.match(text) if mentioned else None)
+    text = typed_text(text[: name.start()] + text[name.end() :] if name else text)
     command = _COMMAND.match(text)
     shared = [typed_text(item["text"]) for item in event.get("attachments") or () if item.get("text")]
     return ChatEvent(

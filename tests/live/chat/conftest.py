@@ -44,7 +44,7 @@ async def serve(tmp_path, slack, fitted_classifier):
     async with AsyncExitStack() as stack:
 
         async def start(environment=None, **tables):
-            manager = serving(tmp_path, environment, **({"redis": {"lease": 5}} | tables))
+            manager = serving(tmp_path, environment, **({"redis": {"lease": 10}} | tables))
             service = await asyncio.to_thread(manager.__enter__)
             stack.push_async_callback(asyncio.to_thread, manager.__exit__, None, None, None)
             stack.callback(lambda: print(service.log))
