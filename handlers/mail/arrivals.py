@@ -35,7 +35,8 @@ def kind_of(arrival: Arrival, headers: Message, own_address: str) -> Kind:
     author = author_of(headers) or ""
     if LOOP_HEADER in headers or author.lower() == own_address.lower() or is_automatic_reply(headers):
         return "automatic"
-    to_others = any(address.lower() != own_address.lower() for address in addresses(headers, "To", "Cc"))
+    written_to = addresses(headers, "Resent-To") or addresses(headers, "To", "Cc")
+    to_others = any(address.lower() != own_address.lower() for address in written_to)
     if author.partition("@")[0].lower() in _DAEMONS or (to_others and notifier(header(headers, "Subject"))):
         return "notification"
     automatic = (
@@ -60,7 +61,8 @@ def addressees(arrival: Arrival, headers: Message, own_address: str) -> list[str
 
 
 def author_of(headers: Message) -> str | None:
-    return next(iter(addresses(headers, "From")), None)
+    """A person who redirects a notification leaves its `From` as it was."""
+    return next(iter(addresses(headers, "Resent-From", "From")), None)
 
 
 def addresses(headers: Message, *names: str) -> list[str]:

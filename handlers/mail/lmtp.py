@@ -5,6 +5,7 @@ import logging
 import socket
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from typing import AnyStr
 
 from aiosmtpd.lmtp import LMTP
 from aiosmtpd.smtp import SMTP, Envelope, Session
@@ -18,6 +19,13 @@ Accept = Callable[[str, list[str], bytes], Awaitable[None]]
 class _Protocol(LMTP):
     # A job's command line can be far longer than the standard allows.
     line_length_limit = 2**20
+    _statuses_owed = 0
+
+    async def push(self, status: AnyStr) -> None:
+        """LMTP answers a mail once for each recipient. The library forgets that, even when it refuses one itself."""
+        for _ in range(self._statuses_owed or 1):
+            await super().push(status)
+        self._statuses_owed = len(self.envelope.rcpt_tos) if self.envelope and status[:3] in ("354", b"354") else 0
 
 
 class Listener:
@@ -34,7 +42,7 @@ class Listener:
 
         if self._address.startswith("/"):
             server = await loop.create_unix_server(protocol, self._address, start_serving=False)
-            await asyncio.to_thread(Path(self._address).chmod, 0o660)
+            Path(self._address).chmod(0o660)  # noqa: ASYNC240
         else:
             server = await loop.create_server(protocol, *self._host_and_port, start_serving=False)
         try:
@@ -47,11 +55,10 @@ class Listener:
         sender = "" if envelope.mail_from == "<>" else envelope.mail_from or ""
         try:
             await self._accept(sender, envelope.rcpt_tos, envelope.original_content or b"")
-            status = "250 2.0.0 Stored"
         except Exception as error:
             log.warning("cannot store a mail, so its sender will try again: %r", error)
-            status = "451 4.3.0 Cannot store it now"
-        return "\r\n".join([status] * len(envelope.rcpt_tos))
+            return "451 4.3.0 Cannot store it now"
+        return "250 2.0.0 Stored"
 
     async def check(self) -> tuple[bool, str]:
         if self._address.startswith("/"):

@@ -9,6 +9,7 @@ from email.parser import BytesHeaderParser
 
 from msgspec import Struct
 from msgspec.structs import replace
+from prometheus_client import Counter
 
 from bot.desk.desk import Desk
 from bot.desk.notices.digests import INTAKE
@@ -24,6 +25,8 @@ from handlers.mail.questions import Questions
 from handlers.mail.subjects import SUBJECTS, notifier
 
 log = logging.getLogger(__name__)
+
+MAILS = Counter("jobdoctor_mails", "Mails read, by their way in and their kind", ["way", "kind"])
 
 _BATCH = 200
 _LARGEST_IN_BATCH = 2**18
@@ -65,8 +68,11 @@ class Sorter:
         unproven: list[Notification] = []
         for mail in await self._desk.in_thread(lambda: list(map(self._read, arrivals))):
             arrival, vouched = mail.arrival, mail.arrival.way == "spool" or self._desk.settings.mail.trusted
+            MAILS.labels(arrival.way, mail.kind).inc()
             if mail.kind == "personal":
                 await self._questions.add(arrival)
+            elif mail.kind == "notification" and not (mail.read or mail.to):
+                await self._questions.helpdesk.hand_over(arrival)
             elif mail.kind == "notification":
                 if mail.read and not (vouched and mail.to):
                     unproven.append(mail.read)

@@ -3,6 +3,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from bot import Settings
 from bot.desk.notices.digests import INTAKE
 from bot.desk.notices.service import Notices
 from handlers.mail.channel import Channel
@@ -40,12 +41,14 @@ class Office:
 
 
 @pytest.fixture
-async def open_office(tmp_path):
+async def open_office():
     async with AsyncExitStack() as stack:
 
         async def start(**changes):
             sink, port = stack.enter_context(mail_server()), free_port()
-            desk = await stack.enter_async_context(running_desk(tmp_path, **mail_tables(sink, port, **changes)))
+            desk = await stack.enter_async_context(
+                running_desk(Settings().data_dir, **mail_tables(sink, port, **changes))
+            )
             desk.durable = True
             notices = Notices(desk)
             office = Office(desk, Channel(desk, notices), sink, port)

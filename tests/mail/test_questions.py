@@ -74,3 +74,10 @@ async def test_a_notify_address_can_ask_and_use_the_page(open_office):
         assert not (await office.desk.people.preferences(private)).muted
         assert "Unmute" in await (await browser.post(path, data={"wish": "mute"})).text()
     assert (await office.desk.people.preferences(private)).muted
+
+
+async def test_a_redirected_notification_is_its_redirector_s_question(open_office):
+    office = await open_office(trusted=False)
+    await office.receive(f"Resent-From: user2@example.org\nResent-To: {BOT}\n".encode() + hold_mail("70.0"))
+    [answer] = await office.sent_to("user2@example.org")
+    assert answer["X-Jobdoctor-Cause"] == "memory.limit-exceeded"

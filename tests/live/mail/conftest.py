@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from bot import Assistant, Settings
 from tests.live.labs import ROOT
 from tests.live.labs.installed import SYSTEM_PYTHON
 from tests.mail.post import mail_server
@@ -32,3 +33,17 @@ def drop_in():
         (folder / "spool").mkdir()
         (folder / "spool").chmod(0o2777)
         yield folder
+
+
+@pytest.fixture(scope="session")
+def fitted(own_surroundings):
+    settings = Settings(clusters=())
+    Assistant(settings).interpreter.classifier()
+    return settings.data_dir / "understanding"
+
+
+@pytest.fixture(autouse=True)
+def quick_start(fitted, tmp_path):
+    """A service in `tmp_path` need not fit its own classifier."""
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "understanding").symlink_to(fitted)

@@ -1,0 +1,42 @@
+import asyncio
+import smtplib
+import stat
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from bot.desk.store import StoreError
+from handlers.mail.lmtp import Listener
+from tests.service import in_background, until
+
+
+@pytest.fixture
+def path():
+    # A socket's path must be short.
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        yield Path(folder) / "lmtp"
+
+
+async def test_only_a_stored_mail_is_acknowledged_and_for_each_recipient(path):
+    stored, long_line = [], b"x" * 5000 + b"\r\n"
+
+    async def accept(sender, recipients, content):
+        if b"unlucky" in content:
+            raise StoreError("Redis is away")
+        stored.append((sender, recipients, content))
+
+    def statuses(content):
+        with smtplib.LMTP(str(path), local_hostname="test") as client:
+            client.ehlo()
+            client.mail("")
+            client.rcpt("a@example.org")
+            client.rcpt("b@example.org")
+            return client.data(content)[0], client.getreply()[0]
+
+    async with in_background(Listener(str(path), 10_000, accept).run()):
+        await until(lambda: path.exists() and stat.S_IMODE(path.stat().st_mode) == 0o660)
+        assert await asyncio.to_thread(statuses, long_line) == (250, 250)
+        assert await asyncio.to_thread(statuses, b"unlucky\r\n") == (451, 451)
+        assert await asyncio.to_thread(statuses, long_line * 3) == (552, 552)
+    assert stored == [("", ["a@example.org", "b@example.org"], long_line)]
