@@ -20,7 +20,7 @@ class Unauthorised(TryLater):
 
 class Client(AsyncClient):  # type: ignore[misc]
     async def create_matrix_response(
-        self, response_class: type, transport_response: Any, data: Any = None, save_to: Any = None
+        self, response_class: Any, transport_response: Any, data: Any = None, save_to: Any = None
     ) -> Any:
         """Checking the state of thousands of rooms takes so long that on the event loop it would cost the lease."""
         if response_class is not SyncResponse:

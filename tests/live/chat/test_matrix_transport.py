@@ -75,7 +75,8 @@ async def test_two_processes_share_the_work_and_one_takes_over(matrix, serve):
     for _ in range(5):
         await alice.say(room, OOM)
         await alice.upload(room, "job.err", OOM.encode())
-    assert all(["memory" in (await alice.next()).text for _ in range(10)])  # noqa: C419
+    for _ in range(10):
+        assert "memory" in (await alice.next()).text
     assert 'channel="matrix"' in (await asyncio.to_thread(second.get, "/metrics"))[1]
     assert "Connected to Matrix" not in second.log
 
