@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from bot import Assistant, Settings
 from bot.desk.channels import ChatEvent, Person, Place, Upload
 from bot.desk.desk import open_desk
-from bot.model import Facts, Job, Origin, Reason, Resources
+from bot.model import Facts, Finding, Job, Origin, Reason, Resources
 from bot.schedulers.fetching import Fetcher
 from bot.settings import ClusterSettings, FetchSettings
 from tests.service import RecordingChat, RecordingMail, in_background, service_settings, settled
@@ -17,6 +17,7 @@ DIRECT = Place("D1", direct=True)
 THREAD = Place("C1", thread="t1")
 SITE = {"mail_domain": "example.org", "staff": ["carol"], "helpdesk": "help@example.org"}
 ACCOUNTS = {"slack:ALICE": "alice", "slack:BOB": "bob", "slack:CAROL": "carol"}
+UNCLEAR = "my job just dies"
 _keys = itertools.count()
 
 
@@ -89,11 +90,16 @@ def kinds(reply):
     return [button.kind for button in reply.buttons]
 
 
+def _guess(facts, findings):
+    guesses = [Finding(cause, "possible") for cause in ("memory.limit-exceeded", "env.bad-interpreter")]
+    return facts, guesses if facts.prose == UNCLEAR else findings
+
+
 @cache
 def _loaded():
-    """It leaves prose alone: fitting the classifier is slow, and its guesses are tested elsewhere."""
+    """It has one fixed guess for prose: fitting the classifier is slow, and its guesses are tested elsewhere."""
     assistant = Assistant(Settings(clusters=()))
-    assistant.interpreter = SimpleNamespace(interpret=lambda facts, findings: (facts, findings))
+    assistant.interpreter = SimpleNamespace(interpret=_guess)
     return assistant
 
 
@@ -103,7 +109,7 @@ async def talking(folder, cluster=None, **desk):
     settings = service_settings(folder, site=SITE, desk={"accounts": ACCOUNTS, **desk})
     assistant = _loaded()
     assistant.settings = settings
-    cluster = cluster or ListedCluster(HELD, job("12.0", "running"), job("13.0", "ended", exit_status=1))
+    cluster = cluster or ListedCluster(HELD, job("12.0", "running"))
     assistant.fetcher = Fetcher([cluster], FetchSettings(cache=0))
     async with open_desk(settings, assistant) as opened, in_background(opened.run()):
         yield Talk(opened)

@@ -1,14 +1,11 @@
-from msgspec.structs import replace
-
 from bot.desk.channels import Person, Place, Profile, Reply
 from bot.model import Block
 from knowledge.text import Span
-from tests.desk.talk import THREAD, event, kinds, talking
+from tests.desk.talk import THREAD, UNCLEAR, event, kinds, talking
 from tests.service import settled, text_of
 from tests.support import LANGUAGES, offline_assistant
 
 CRASH = "Segmentation fault (core dumped)"
-UNCLEAR = "13.0"
 
 
 async def test_only_the_owner_and_staff_get_a_jobs_details(talk):
@@ -148,9 +145,8 @@ async def test_a_staff_room_with_limited_detail_gets_no_pasted_output(tmp_path):
 
 async def test_every_command_is_answered_in_every_language(talk):
     commands = ("help", "mine", "watch", "mute 2h", "settings", "link", "unlink", "notify", "human", "more", "forget")
-    people = [replace(event(""), person=Person("slack", user)) for user in ("ALICE", "BOB", "CAROL", "EVE")]
-    for lang, first in zip(LANGUAGES, people, strict=True):
-        replies = await talk.events(*(event(text, first.person.user) for text in (f"lang {lang}", *commands)))
+    for lang, user in zip(LANGUAGES, ("ALICE", "BOB", "CAROL", "EVE"), strict=True):
+        replies = await talk.events(*(event(text, user) for text in (f"lang {lang}", *commands)))
         assert len(replies) == len(commands) + 1
     assert not await talk.desk.queue.attempts.dead_letters()
     library = offline_assistant().library
