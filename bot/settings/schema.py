@@ -9,6 +9,7 @@ from msgspec import Meta, field
 from bot.settings.bounds import Positive, Seconds
 from bot.settings.chat import MatrixSettings, SlackSettings
 from bot.settings.desk import DeskSettings, HttpSettings, RedisSettings
+from bot.settings.fixes import FixSettings
 from bot.settings.mail import DigestSettings, MailSettings, PollSettings
 from bot.settings.understanding import ModelSettings
 from knowledge.schema import FALLBACK_LANGUAGE, Record, Scheduler
@@ -59,6 +60,7 @@ class Settings(Record, frozen=True):
     redis: RedisSettings = RedisSettings()
     http: HttpSettings = HttpSettings()
     desk: DeskSettings = DeskSettings()
+    fixes: FixSettings = FixSettings()
     mail: MailSettings = MailSettings()
     digest: DigestSettings = DigestSettings()
     poll: PollSettings = PollSettings()

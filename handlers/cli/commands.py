@@ -14,6 +14,7 @@ HOMES = {
     "explain": "questions",
     "why": "questions",
     "ask": "questions",
+    "fix": "fix",
     "batch": "batch",
     "prepare": "prepare",
     "kb": "kb",

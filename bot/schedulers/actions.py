@@ -1,0 +1,115 @@
+"""All that the bot can do to a job, as values, and what a scheduler's `actions.py` offers."""
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Literal, Protocol, cast
+
+from msgspec import Struct
+
+from bot.model import Job
+from bot.schedulers import commands
+from bot.settings import ClusterSettings
+from knowledge.schema import Scheduler, State
+
+Requestable = Literal["memory", "disk", "cpus", "gpus", "time"]
+_ACTING = ("htcondor", "slurm", "gridengine")
+
+
+class Request(Struct, frozen=True, tag="request"):
+    resource: Requestable
+    amount: int
+    """Bytes, seconds or a count. Memory is per node."""
+    before: int | None = None
+    limit: str | None = None
+    """Which one, where the scheduler has several limits on this resource."""
+
+    @property
+    def raises(self) -> bool:
+        return self.before is None or self.amount > self.before
+
+
+class Exclude(Struct, frozen=True, tag="exclude"):
+    host: str
+
+
+class Release(Struct, frozen=True, tag="release"):
+    own_hold: bool = False
+    """The owner held it, not the scheduler."""
+
+
+class StartNow(Struct, frozen=True, tag="start_now"):
+    """Releases it from the start time that it asked for."""
+
+
+class Requeue(Struct, frozen=True, tag="requeue"):
+    pass
+
+
+Action = Request | Exclude | Release | StartNow | Requeue
+
+
+class Target(Struct, frozen=True):
+    """A job at one point of its life. Once it has moved on, it is another target."""
+
+    id: str
+    state: State | None
+    submitted_at: int | None
+    changed_at: int | None
+
+
+class Change(Struct, frozen=True):
+    """The same actions, on jobs of one owner in one place."""
+
+    cause: str
+    scheduler: Scheduler
+    cluster: str | None
+    owner: str
+    actions: tuple[Action, ...]
+    targets: tuple[Target, ...]
+    addressed: bool = False
+
+
+class Result(Struct, frozen=True):
+    job_id: str
+    status: Literal["applied", "changed", "refused", "unknown"]
+    """`changed`: no longer as it was shown, so left alone. `unknown`: the scheduler did not answer."""
+    said: str = ""
+
+
+class Line(Struct, frozen=True):
+    """How to reach a cluster."""
+
+    settings: ClusterSettings
+    timeout: float
+    as_owner: tuple[str, ...] = ()
+    """Put before a command, so that it has the owner's rights and no more."""
+
+    def run(self, *command: str) -> commands.Output:
+        return commands.run(self.settings.prefix, [*self.as_owner, *command], self.timeout)
+
+
+class ActionsModule(Protocol):
+    def can(self, job: Job, action: Action) -> bool:
+        """Whether its owner could do this to the job as it stands."""
+
+    def apply(self, change: Change, line: Line) -> list[Result]:
+        """One result for each target. Never raises or hangs."""
+
+
+def actor(scheduler: Scheduler | None) -> ActionsModule | None:
+    return cast(ActionsModule, import_module(f"bot.schedulers.{scheduler}.actions")) if scheduler in _ACTING else None
+
+
+def one_by_one(targets: Sequence[Target], act: Callable[[Target], Result]) -> list[Result]:
+    """A scheduler that has stopped answering is not asked again."""
+    results: list[Result] = []
+    try:
+        for target in targets:
+            results.append(act(target))
+    except commands.CommandError as error:
+        results += [Result(target.id, "unknown", str(error)) for target in targets[len(results) :]]
+    return results
+
+
+def megabytes(size: int) -> int:
+    return -(-size // 2**20)
