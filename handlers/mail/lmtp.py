@@ -29,6 +29,8 @@ class _Protocol(LMTP):
 
 
 class Listener:
+    """aiosmtpd reads every attribute of its handler for each connection, so this has no properties."""
+
     def __init__(self, address: str, largest: int, accept: Accept) -> None:
         self._address, self._largest, self._accept = address, largest, accept
 
@@ -44,7 +46,7 @@ class Listener:
             server = await loop.create_unix_server(protocol, self._address, start_serving=False)
             Path(self._address).chmod(0o660)  # noqa: ASYNC240
         else:
-            server = await loop.create_server(protocol, *self._host_and_port, start_serving=False)
+            server = await loop.create_server(protocol, *self._host_and_port(), start_serving=False)
         try:
             await server.start_serving()
             await asyncio.Future()
@@ -67,7 +69,7 @@ class Listener:
                 return True, f"LMTP can listen at {self._address}."
             return False, f"Create {folder}, the folder for the socket that mail.lmtp names."
         try:
-            socket.create_server(self._host_and_port, family=self._family).close()
+            socket.create_server(self._host_and_port(), family=self._family()).close()
         except OSError as error:
             if not await self._answers():
                 return False, f"LMTP cannot listen at {self._address} ({error}). Change mail.lmtp."
@@ -77,18 +79,16 @@ class Listener:
         """Whether the port is taken by a running jobdoctor."""
         try:
             async with asyncio.timeout(3):
-                reader, writer = await asyncio.open_connection(*self._host_and_port)
+                reader, writer = await asyncio.open_connection(*self._host_and_port())
                 greeting = await reader.readline()
                 writer.close()
         except OSError:
             return False
         return b"jobdoctor" in greeting
 
-    @property
     def _host_and_port(self) -> tuple[str, int]:
         host, _, port = self._address.rpartition(":")
         return host.strip("[]"), int(port)
 
-    @property
     def _family(self) -> socket.AddressFamily:
-        return socket.AF_INET6 if ":" in self._host_and_port[0] else socket.AF_INET
+        return socket.AF_INET6 if ":" in self._host_and_port()[0] else socket.AF_INET
