@@ -1,12 +1,14 @@
 """Gets a classifier that matches today's knowledge: from the data folder if it can, and else by fitting one."""
 
+import fcntl
 import io
 import logging
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -93,14 +95,27 @@ class Preparation:
         path, key = self.folder / f"{name}.npz", f"{METHOD} {model_key} {self.corpus.digest}"
         if fitted := arrays.load(path, key):
             return fitted
-        fitted = _fit_in_child(self.corpus, vectors())
-        try:
-            arrays.save(path, key, fitted)
-        except OSError as error:
-            if keep:
-                raise
-            log.info("The classifier will be fitted again at the next start: %s", error)
+        with _alone(self.folder):
+            if fitted := arrays.load(path, key):
+                return fitted
+            fitted = _fit_in_child(self.corpus, vectors())
+            try:
+                arrays.save(path, key, fitted)
+            except OSError as error:
+                if keep:
+                    raise
+                log.info("The classifier will be fitted again at the next start: %s", error)
         return fitted
+
+
+@contextmanager
+def _alone(folder: Path) -> Iterator[None]:
+    """Of processes that start together, one fits and the rest use its result. Those that cannot write do not wait."""
+    with ExitStack() as stack:
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            fcntl.lockf(stack.enter_context((folder / "lock").open("w")), fcntl.LOCK_EX)
+        yield
 
 
 def _fit_in_child(corpus: Corpus, vectors: NDArray[np.float16] | None) -> Arrays:

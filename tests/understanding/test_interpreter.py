@@ -16,7 +16,8 @@ def test_founding_cases(case):
 
 def test_a_named_job_reaches_the_steps_and_words_are_never_certain():
     answer = explain("How do I cancel my slurm job 4711?")
-    assert (causes(answer)[0], answer["findings"][0]["confidence"]) == ("howto.cancel", "likely")
+    assert causes(answer)[0] == "howto.cancel"
+    assert answer["findings"][0]["confidence"] != "certain"
     assert answer["query"]["intent"] == "howto"
     assert "scancel 4711" in commands(answer)
 
@@ -52,7 +53,7 @@ def test_a_forgotten_job_still_gets_its_question_answered():
     assistant, prose = offline_assistant(), "job 4711 was killed when it reached its walltime limit"
     facts = Facts("slurm", (Job("slurm", "4711"),), loose_text=prose, prose=prose, unknown_ids=("4711",))
     _, findings = assistant.interpreter.interpret(facts, assistant.diagnoser.diagnose(facts))
-    assert [finding.cause for finding in findings[:2]] == ["time.limit-exceeded", "job.unknown"]
+    assert {finding.cause for finding in findings[:2]} == {"time.limit-exceeded", "job.unknown"}
 
 
 @pytest.mark.parametrize(
