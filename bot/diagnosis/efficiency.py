@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from math import ceil
 
 from bot.diagnosis.situation import Situation
-from bot.diagnosis.sizing import memory_after_success
+from bot.diagnosis.sizing import memory_after_success, time_after_success
 from bot.model import Finding, Job, Remark
 
 _THREAD_OPTION = re.compile(
@@ -12,6 +13,8 @@ _THREAD_OPTION = re.compile(
 )
 _IDLE_SHARE = 0.25
 _WORTH_MENTIONING = 2**30
+_SPARE_TIME = 2 * 3600
+_IDLE_GPU = 0.1
 
 
 def too_many_threads(situation: Situation) -> Iterator[Finding]:
@@ -34,16 +37,46 @@ def too_many_threads(situation: Situation) -> Iterator[Finding]:
 
 
 def idle_resources(situation: Situation) -> Iterator[Finding]:
-    job, busy = situation.job, _busy_cores(situation)
-    if not job.succeeded or not _long_enough(situation):
+    job = situation.job
+    if job.succeeded and _long_enough(situation):
+        yield from (*_idle_gpus(job), *_idle_cores(job, _busy_cores(situation)), *_idle_memory(job), *_idle_time(job))
+
+
+def _idle_gpus(job: Job) -> Iterator[Finding]:
+    gpus, busy = job.requested.gpus, job.used.busy_gpus
+    if not gpus or busy is None:
         return
-    cpus, used, requested = job.requested.cpus, job.used.memory, job.requested.memory
+    spare = gpus > 1 and busy <= _IDLE_SHARE * gpus
+    if spare or busy < _IDLE_GPU:
+        evidence = Remark("sizing.gpus_used", {"gpus": gpus, "percent": round(100 * busy / gpus)})
+        yield Finding(
+            "efficiency.gpu-idle", "likely", (evidence,), values={"gpus_new": max(1, ceil(busy)) if spare else None}
+        )
+
+
+def _idle_cores(job: Job, busy: float | None) -> Iterator[Finding]:
+    cpus = job.requested.cpus
     if cpus and cpus > 1 and busy is not None and busy <= max(_IDLE_SHARE * cpus, 1) and busy <= cpus / 2:
         yield Finding(
             "efficiency.cpu-idle", "likely", (_cores_used(job, busy),), values={"cpus_new": max(1, round(busy + 0.3))}
         )
+
+
+def _idle_memory(job: Job) -> Iterator[Finding]:
+    used, requested = job.used.memory, job.requested.memory
+    if job.requested.virtual_memory and not requested:
+        used, requested = job.used.virtual_memory, job.requested.virtual_memory
     if used and requested and used < _IDLE_SHARE * requested and requested - used > _WORTH_MENTIONING:
-        yield Finding("efficiency.memory-idle", "likely", values={"memory_new": memory_after_success(used)})
+        # Slurm's request is for each node.
+        nodes = (job.requested.nodes or 1) if job.scheduler == "slurm" else 1
+        yield Finding("efficiency.memory-idle", "likely", values={"memory_new": memory_after_success(used // nodes)})
+
+
+def _idle_time(job: Job) -> Iterator[Finding]:
+    used, limit = job.used.time, job.requested.time
+    # HTCondor does not plan by its time limits, so a generous one costs nothing.
+    if job.scheduler != "htcondor" and used and limit and used < _IDLE_SHARE * limit and limit - used > _SPARE_TIME:
+        yield Finding("efficiency.time-idle", "likely", values={"time_new": time_after_success(used)})
 
 
 def _long_enough(situation: Situation) -> bool:

@@ -1,4 +1,4 @@
-"""What a scheduler's folder offers: `markers.MARKERS`, `reading.read` and `cluster.connect`."""
+"""What a scheduler's folder offers: `markers.MARKERS`, `reading.read`, `cluster.connect` and `history.past_runs`."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -26,6 +26,8 @@ class Lookup(Struct, frozen=True):
     """Only this account's jobs are wanted, and no other's files may be opened."""
     cluster: str | None = None
     """The cluster or submit host that a mail or the asker named."""
+    past_runs: bool = False
+    """Asks `history.past_runs` for `owner`'s finished jobs. `job_ids` are then arrays whose tasks are wanted too."""
 
 
 class Cluster(Protocol):
@@ -56,3 +58,8 @@ class ReadingModule(Protocol):
 
 class ClusterModule(Protocol):
     def connect(self, settings: ClusterSettings, limits: FetchSettings) -> Cluster: ...
+
+
+class HistoryModule(Protocol):
+    def past_runs(self, settings: ClusterSettings, limits: FetchSettings, lookup: Lookup) -> Facts:
+        """The owner's latest finished jobs, and the machines. Bounded, reads no output, and never raises or hangs."""

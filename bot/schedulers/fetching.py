@@ -64,7 +64,9 @@ class Fetcher:
             if scheduler in (None, source.settings.scheduler)
         ]
         # One cluster's runs and machines say little about another's, so only the one last used counts.
-        latest = max(results, key=lambda facts: max((j.changed_at or 1 for j in facts.jobs), default=0), default=Facts())
+        latest = max(
+            results, key=lambda facts: max((j.changed_at or 1 for j in facts.jobs), default=0), default=Facts()
+        )
         return replace(
             latest,
             jobs=tuple(job for job in latest.jobs if job.owner == owner and may_see(asker, job)),

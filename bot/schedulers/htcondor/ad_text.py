@@ -1,4 +1,4 @@
-"""Finds ClassAds in a text: JSON, `-long`, or a table from `-af:h`."""
+"""Finds ClassAds in a text: JSON, `-long`, or a table from `-af`."""
 
 import json
 import re
@@ -7,19 +7,17 @@ from typing import Any
 
 from bot.model import InputError
 from bot.schedulers.htcondor.ads import Attributes
+from bot.schedulers.htcondor.autoformat import tables
 from bot.schedulers.sheet import Sheet
 
 _JOB_NAMES = {
     "clusterid", "jobstatus", "holdreason", "holdreasoncode", "exitcode", "exitsignal", "removereason",
-    "lastrejmatchreason", "memoryusage", "residentsetsize", "lastremotehost",
+    "lastrejmatchreason", "memoryusage", "residentsetsize", "residentsetsize_raw", "remotewallclocktime", "lastremotehost",
 }  # fmt: skip
 _JSON_START = re.compile(r'\{\s{0,200}"\w')
 _ATTRIBUTE = re.compile(r'\s*(?:"(\w+)":|([A-Za-z_]\w*) =) (.*)')
 _ASSIGNMENTS = re.compile(
     r'(?:^[ \t]*+(?:"\w++":|[A-Za-z_]\w*+ =) .*\n?(?:(?<=.{60}\n)(?![ \t]*+\S+ = )[!-~].*\n?){0,20})++', re.M
-)
-_TABLE = re.compile(
-    r"^ *+((?:[A-Z][A-Za-z_]++ ++){1,20}[A-Z][A-Za-z_]++) *+\n((?: *+[\w.@-]++(?: ++[\w.@-]++)++ *+$\n?)++)", re.M
 )
 _CONSTANTS = {"true": True, "false": False, "undefined": None, "null": None}
 _MAX_JSON_DEPTH = 100
@@ -83,17 +81,8 @@ def _is_unfinished(value: str) -> bool:
 
 
 def _table_ads(text: str) -> Found:
-    for table in _TABLE.finditer(text):
-        names = table[1].lower().split()
-        rows = (row.split() for row in table[2].splitlines())
-        yield (
-            table.span(),
-            [
-                {name: _cell(cell) for name, cell in zip(names, row, strict=True)}
-                for row in rows
-                if len(row) == len(names)
-            ],
-        )
+    for span, rows in tables(text):
+        yield span, [{name: _cell(cell) for name, cell in row.items()} for row in rows]
 
 
 def _cell(text: str) -> Any:

@@ -156,11 +156,14 @@ def _used(ad: Ad) -> Resources:
     user, system = ad.number("RemoteUserCpu"), ad.number("RemoteSysCpu")
     started, now = ad.number("JobCurrentStartDate"), ad.number("ServerTime")
     running = now - started if now and started and ad.number("JobStatus") == 2 else None
+    ended = ad.number("CompletionDate")
+    between = ended - started if ended and started and ended > started else None
     return Resources(
         memory=memory or ad.number("ResidentSetSize", scale=_KB) or None,
         disk=ad.number("DiskUsage_RAW", "DiskUsage", scale=_KB),
-        time=running or ad.number("LastRemoteWallClockTime", "RemoteWallClockTime"),
+        time=running or ad.number("LastRemoteWallClockTime", "RemoteWallClockTime", "CommittedTime") or between,
         cpu_time=None if user is None else user + (system or 0),
+        busy_gpus=None if (load := ad.number("GPUsAverageUsage", scale=1000)) is None else load / 1000,
     )
 
 

@@ -13,9 +13,11 @@ MAX_SCHEDDS = 8
 
 
 class Pool:
-    def __init__(self, settings: ClusterSettings, limits: FetchSettings) -> None:
+    def __init__(
+        self, settings: ClusterSettings, limits: FetchSettings, visit: type[ScheddVisit] = ScheddVisit
+    ) -> None:
         self.settings = settings
-        self._limits = limits
+        self._limits, self._new_visit = limits, visit
 
     def accepts(self, job_id: str) -> bool:
         return split_id(job_id) is not None
@@ -54,7 +56,7 @@ class Pool:
 
     def _fetch_nearest(self, lookup: Lookup) -> Facts:
         try:
-            local = ScheddVisit(None, None, self._limits, lookup).facts()
+            local = self._new_visit(None, None, self._limits, lookup).facts()
         except children.ChildTimeout:
             raise
         except children.ChildError:
@@ -80,13 +82,14 @@ class Pool:
             "htcondor",
             jobs=tuple(job for result in results for job in result.jobs),
             others=tuple(job for result in results for job in result.others),
+            machines=next((result.machines for result in results if result.machines), ()),
             unknown_ids=tuple(i for i in lookup.job_ids if all(i in result.unknown_ids for result in results)),
             gaps=tuple(gap for result in results for gap in result.gaps),
         )
 
     def _visit(self, schedd: str | None, lookup: Lookup) -> Facts:
         try:
-            return ScheddVisit(self.settings.pool, schedd, self._limits, lookup).facts()
+            return self._new_visit(self.settings.pool, schedd, self._limits, lookup).facts()
         except children.ChildError as error:
             return _failure(error, schedd)
 

@@ -17,7 +17,7 @@ _JOB = """
     NumJobStarts NumVacatesByReason VacateReason VacateReasonCode JobUniverse
     RequestMemory RequestDisk RequestCpus RequestGPUs MemoryProvisioned AllowedExecuteDuration AllowedJobDuration
     MemoryUsage ResidentSetSize_RAW DiskUsage_RAW RemoteUserCpu RemoteSysCpu LastRemoteWallClockTime RemoteWallClockTime
-    Cmd Arguments Args Iwd JobSubmitFile Out Err UserLog
+    GPUsAverageUsage Cmd Arguments Args Iwd JobSubmitFile Out Err UserLog
 """.split()  # noqa: SIM905
 _COMPUTED = ("RequestMemory", "RequestDisk", "RequestCpus", "RequestGPUs", "MemoryUsage")
 _SLOT = """
@@ -68,6 +68,14 @@ def place(pool: str | None, schedd: str | None, constraint: str, with_priority: 
     if result and with_priority and result["willing"]:
         result["users_ahead"] = _users_ahead(collector, jobs[0])
     return result
+
+
+def machine_sizes(pool: str | None, schedd: str | None) -> list[tuple[int, int]]:
+    """Each size of slot once, as MB and cores."""
+    wanted = ["TotalSlotMemory", "TotalSlotCpus", "Memory", "Cpus"]
+    slots = htcondor2.Collector(pool).query(htcondor2.AdType.Startd, 'SlotType =!= "Dynamic"', wanted)
+    sizes = ([slot.get(f"TotalSlot{name}", slot.get(name)) for name in ("Memory", "Cpus")] for slot in slots)
+    return sorted({(int(size[0]), int(size[1])) for size in sizes if all(isinstance(n, int | float) for n in size)})
 
 
 def _users_ahead(collector: Any, job: Ad) -> int | None:

@@ -1,9 +1,11 @@
-"""What to ask for next."""
+"""Margins, and round figures."""
 
 from math import ceil
 
 _MB, _GB = 2**20, 2**30
 _ROUND_TIMES = (60, 300, 600, 1800, 3600)
+_LEAST_MEMORY = 100 * _MB
+_LEAST_TIME = 600
 
 
 def size_after_kill(reached: int, largest: int | None = None) -> int | None:
@@ -15,11 +17,25 @@ def size_after_kill(reached: int, largest: int | None = None) -> int | None:
 
 
 def memory_after_success(peak: int) -> int:
-    return _round_size(max(peak * 1.2, 100 * _MB))
+    return _round_size(max(peak * 1.2, _LEAST_MEMORY))
 
 
 def time_after_kill(reached: int) -> int:
-    wanted = 2 * reached
+    return _round_time(2 * reached)
+
+
+def time_after_success(longest: int, margin: float = 1.5) -> int:
+    return _round_time(max(longest * margin, _LEAST_TIME))
+
+
+def close_size(size: float) -> int:
+    """Up by 3% at most: where many runs back a figure, coarse rounding would be the largest waste."""
+    size = max(size, _LEAST_MEMORY)
+    step = 1 << (int(size).bit_length() - 6)
+    return ceil(size / step) * step
+
+
+def _round_time(wanted: float) -> int:
     unit = max(unit for unit in _ROUND_TIMES if unit <= max(wanted / 4, 60))
     return ceil(wanted / unit) * unit
 

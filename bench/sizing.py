@@ -1,0 +1,80 @@
+"""Sizing beside two common rules, on seeded synthetic traces. No real trace is used.
+
+Each rule sees the runs so far, and its request serves the next few. A run that does not fit is charged in full and
+repeated with double. Ours is asked as a user would: a `sacct` listing and the question go in, an `edit` line comes out.
+"""
+
+from collections.abc import Callable
+from math import ceil, exp
+from random import Random
+
+from tests.sizing.histories import ask, megabytes, sacct
+
+Run = tuple[str, float, int]
+SEEDS, LENGTH, FIRST, STRIDE = range(5), 200, 5, 5
+
+
+def wandering(random: Random) -> list[float]:
+    peaks = [2000.0]
+    while len(peaks) < LENGTH:
+        peaks.append(peaks[-1] * exp(random.gauss(0, 0.05)))
+    return peaks
+
+
+def in_batches(random: Random) -> list[float]:
+    levels = [random.lognormvariate(7.6, 0.7) for _ in range(LENGTH)]
+    return [levels[place // 23] * random.gauss(1, 0.04) for place in range(LENGTH)]
+
+
+def each(peak: Callable[[Random, int], float]) -> Callable[[Random], list[float]]:
+    return lambda random: [peak(random, place) for place in range(LENGTH)]
+
+
+SHAPES = {
+    "steady": each(lambda random, _: random.gauss(2000, 60)),
+    "log-normal": each(lambda random, _: random.lognormvariate(7.6, 0.5)),
+    "heavy tail": each(lambda random, _: min(1000 * random.paretovariate(2), 64000)),
+    "two sizes": each(lambda random, _: random.choice([1000] * 9 + [8000]) * random.gauss(1, 0.05)),
+    "growing": each(lambda random, place: 1000 * 1.01**place * random.gauss(1, 0.04)),
+    "shrinking": each(lambda random, place: 8000 * 0.99**place * random.gauss(1, 0.04)),
+    "wandering": wandering,
+    "in batches": in_batches,
+}
+
+
+def ours(past: list[Run]) -> float:
+    """Among the runs of another, far larger program."""
+    listing = sacct([run for own in past for run in (("assemble", 90000, 600), own)], requested=128000)
+    return megabytes(ask(listing))
+
+
+RULES: dict[str, Callable[[list[Run]], float]] = {
+    "jobdoctor": ours,
+    "last x 1.2": lambda past: past[-1][1] * 1.2,
+    "95th percentile": lambda past: sorted(peak for _, peak, _ in past)[ceil(0.95 * len(past)) - 1],
+}
+
+
+def replay(rule: Callable[[list[Run]], float], traces: list[list[Run]]) -> str:
+    held = used = failed = runs = 0.0
+    for trace in traces:
+        for place in range(FIRST, LENGTH, STRIDE):
+            first = rule(trace[:place])
+            for _, peak, seconds in trace[place : place + STRIDE]:
+                request = first
+                while request < peak:
+                    held, request = held + request * seconds, request * 2
+                held, used = held + request * seconds, used + peak * seconds
+                failed, runs = failed + (first < peak), runs + 1
+    return f"{held / used - 1:.0%} ({failed / runs:.0%})"
+
+
+def main() -> None:
+    print("Synthetic traces. Memory-hours wasted as a share of those used (and first attempts that failed).")
+    print(f"{'':12}" + "".join(f"{name:>18}" for name in RULES))
+    for shape, peaks in SHAPES.items():
+        traces = [
+            [("align", round(peak), int(random.lognormvariate(8, 0.4))) for peak in peaks(random)]
+            for random in map(Random, SEEDS)
+        ]
+        print(f"{shape:12}" + "".join(f"{replay(rule, traces):>18}" for rule in RULES.values()), flush=True)
