@@ -13,6 +13,7 @@ from bot.desk.channels import ChatEvent, ChatOutlet
 from bot.desk.chat.conversation import Conversation
 from bot.desk.chat.escalation import Escalation
 from bot.desk.chat.memory import Memory
+from bot.desk.incidents.board import Incidents
 from bot.desk.leases import Leases
 from bot.desk.outbox import Outbox
 from bot.desk.people import People
@@ -48,6 +49,7 @@ class Desk:
         self.memory = Memory(self.store, self.retention)
         self.outbox = Outbox(queue, self.people, self.memory, self.chats)
         self.statistics = Statistics(self.store, self.retention)
+        self.incidents: Incidents = Incidents(self)
         self._threads = {lane: ThreadPoolExecutor(count, lane) for lane, count in _THREADS.items()}
         self.escalation: Escalation = Escalation(self)
         self._conversation = Conversation(self)
@@ -69,8 +71,11 @@ class Desk:
         detail: Detail = "full",
         lane: Lane = "mail",
     ) -> Answer:
-        """`Assistant.answer`, in a thread."""
-        return await self.in_thread(lambda: self.assistant.answer(message, asker, offline=offline, detail=detail), lane)
+        """`Assistant.answer`, in a thread, led by what is known to be wrong with the cluster."""
+        plain = await self.in_thread(
+            lambda: self.assistant.answer(message, asker, offline=offline, detail=detail), lane
+        )
+        return await self.incidents.lead(plain, message.text, detail, lane)
 
     async def run(self) -> None:
         """Works on the queue until cancelled. Name every task before this."""
@@ -80,6 +85,7 @@ class Desk:
         """Drops what is past its retention and has no time to live of its own."""
         await self.store.trim(DEAD_LETTERS, self.retention)
         await self.statistics.trim()
+        await self.incidents.trim()
         await self.watches.trim(self.retention)
 
     def close(self) -> None:

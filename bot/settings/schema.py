@@ -8,8 +8,10 @@ from msgspec import Meta, field
 
 from bot.settings.bounds import Positive, Seconds
 from bot.settings.chat import MatrixSettings, SlackSettings
+from bot.settings.check import CheckSettings
 from bot.settings.desk import DeskSettings, HttpSettings, RedisSettings
 from bot.settings.fixes import FixSettings
+from bot.settings.incidents import IncidentSettings
 from bot.settings.mail import DigestSettings, MailSettings, PollSettings
 from bot.settings.understanding import ModelSettings
 from knowledge.schema import FALLBACK_LANGUAGE, Record, Scheduler
@@ -56,6 +58,7 @@ class Settings(Record, frozen=True):
     clusters: tuple[ClusterSettings, ...] | None = None
     fetch: FetchSettings = FetchSettings()
     diagnosis: DiagnosisSettings = DiagnosisSettings()
+    check: CheckSettings = CheckSettings()
     model: ModelSettings = ModelSettings()
     redis: RedisSettings = RedisSettings()
     http: HttpSettings = HttpSettings()
@@ -64,5 +67,6 @@ class Settings(Record, frozen=True):
     mail: MailSettings = MailSettings()
     digest: DigestSettings = DigestSettings()
     poll: PollSettings = PollSettings()
+    incidents: IncidentSettings = IncidentSettings()
     slack: SlackSettings = SlackSettings()
     matrix: MatrixSettings = MatrixSettings()

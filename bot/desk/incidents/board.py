@@ -1,0 +1,137 @@
+"""`desk.incidents`: what is known to be wrong with the clusters, and what that means for an answer."""
+
+import secrets
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bot.desk.attempts import Lane
+from bot.desk.incidents.records import Incident, OutageNotice
+from bot.desk.incidents.wording import IncidentWriter, Preface
+from bot.model import Answer, Block, Detail, Finding
+
+if TYPE_CHECKING:
+    from bot.desk.desk import Desk
+
+_INCIDENTS, _NOTICES = "incidents", "incidents:notices"
+
+
+class Overview(Struct, frozen=True):
+    """For staff only: incidents name users and their jobs. Newest first."""
+
+    incidents: tuple[Incident, ...]
+    notices: tuple[OutageNotice, ...]
+    suspect_nodes: tuple[str, ...]
+
+
+class Incidents:
+    def __init__(self, desk: "Desk") -> None:
+        self._desk, self._store = desk, desk.store
+
+    async def blocks(self, finding: Finding) -> bool:
+        """Whether a fix for it should wait. A bad node holds back none, since excluding it is the fix."""
+        now = await self.overview()
+        if any(incident.kind == "surge" and incident.jobs_of(finding) for incident in now.incidents):
+            return True
+        return any(notice.holds_fixes for notice in self._matching(now.notices, [finding], ""))
+
+    async def overview(self) -> Overview:
+        """What is open now."""
+        incidents = tuple(incident for incident in await self.all() if not incident.closed)
+        nodes = tuple(incident.subject for incident in incidents if incident.kind == "node")
+        return Overview(incidents, await self.notices(), nodes)
+
+    async def lead(self, answer: Answer, question: str, detail: Detail, lane: Lane) -> Answer:
+        """The answer, behind the notices and incidents that bear on it."""
+        findings = [finding.source for finding in answer.findings]
+        writer = IncidentWriter(self._desk.assistant, answer.query.lang, detail)
+        preface = await self._preface(writer, findings, await self.all(), question, lane)
+        return writer.before(answer, preface) if preface.blocks else answer
+
+    async def digest_preface(self, findings: Sequence[Finding], lang: str, detail: Detail) -> tuple[Block, ...]:
+        """It leaves out surges: each user gets one message of its own about those."""
+        nodes = [incident for incident in await self.all() if incident.kind == "node"]
+        writer = IncidentWriter(self._desk.assistant, lang, detail)
+        preface = await self._preface(writer, list(findings), nodes, "", "mail")
+        for incident in preface.incidents:
+            for owner in {job.owner for finding in findings for job in incident.jobs_of(finding) if job.owner}:
+                await self.note_told(incident, owner)
+        return tuple(block for block in preface.blocks if not block.more)
+
+    # Incidents
+
+    async def all(self) -> list[Incident]:
+        """Closed ones too, as they still explain the jobs that failed then."""
+        return sorted((await self._store.fields(_INCIDENTS, Incident)).values(), key=lambda incident: -incident.began)
+
+    async def save(self, incident: Incident) -> bool:
+        """False, and no change, if it was closed meanwhile."""
+        async with self._desk.leases.lock(_INCIDENTS):
+            stored = await self._store.field(_INCIDENTS, incident.id, Incident)
+            if stored and stored.closed:
+                return False
+            await self._store.put_field(_INCIDENTS, incident.id, incident, self._desk.retention)
+            return True
+
+    async def dismiss(self, incident_id: str) -> bool:
+        """Only later failures can open it anew."""
+        async with self._desk.leases.lock(_INCIDENTS):
+            if not (incident := await self._store.field(_INCIDENTS, incident_id, Incident)):
+                return False
+            cleared = replace(incident, closed=incident.closed or int(time.time()), dismissed=True)
+            await self._store.put_field(_INCIDENTS, incident_id, cleared)
+            return True
+
+    async def note_told(self, incident: Incident, who: str) -> None:
+        await self._store.put_field(f"incidents:told:{incident.id}", who, True, self._desk.retention)
+
+    async def told(self, incident: Incident) -> set[str]:
+        return set(await self._store.fields(f"incidents:told:{incident.id}", bool))
+
+    async def trim(self) -> None:
+        oldest = time.time() - self._desk.retention
+        await self._store.delete_fields(_INCIDENTS, *(each.id for each in await self.all() if each.latest < oldest))
+
+    # Notices
+
+    async def post(self, notice: OutageNotice) -> None:
+        await self._store.put_field(_NOTICES, notice.id, notice)
+
+    async def notices(self) -> tuple[OutageNotice, ...]:
+        stored, now = (await self._store.fields(_NOTICES, OutageNotice)).values(), time.time()
+        await self._store.delete_fields(_NOTICES, *(notice.id for notice in stored if notice.expires <= now))
+        return tuple(sorted((notice for notice in stored if notice.expires > now), key=lambda notice: -notice.posted))
+
+    async def withdraw(self, notice_id: str) -> bool:
+        known = await self._store.field(_NOTICES, notice_id, OutageNotice) is not None
+        await self._store.delete_fields(_NOTICES, notice_id)
+        return known
+
+    async def _preface(
+        self, writer: IncidentWriter, findings: list[Finding], incidents: list[Incident], question: str, lane: Lane
+    ) -> Preface:
+        standing = [incident for incident in incidents if not incident.dismissed]
+        notices = await self.notices()
+        if not standing and not notices:
+            return Preface()
+        return await self._desk.in_thread(
+            lambda: writer.preface(findings, standing, self._matching(notices, findings, question)), lane
+        )
+
+    def _matching(self, notices: Sequence[OutageNotice], findings: list[Finding], question: str) -> list[OutageNotice]:
+        places = {(job.scheduler, job.cluster) for finding in findings for job in finding.jobs}
+        names = {name for place in places for name in place if name}
+        configured = [cluster.settings for cluster in self._desk.assistant.fetcher.clusters]
+        for cluster in configured:
+            # HTCondor's jobs name their submit host, not their pool.
+            alone = sum(other.scheduler == cluster.scheduler for other in configured) == 1
+            if len(configured) == 1 or (alone and cluster.scheduler in names) or names & set(cluster.schedds):
+                names.update(filter(None, (cluster.name, cluster.pool)))
+        return [notice for notice in notices if notice.matches(findings, question, names)]
+
+
+def new_id() -> str:
+    return secrets.token_hex(3)

@@ -1,0 +1,41 @@
+"""How one cluster's recent jobs fared."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+MAX_OUTCOMES = 100_000
+
+
+class Outcome(Struct, frozen=True, gc=False):
+    job: str
+    owner: str
+    node: str | None
+    started: int
+    ended: int
+    """For a job that still runs, when it was seen running."""
+    cause: str | None = None
+    """None unless it failed."""
+    array: str | None = None
+    task: int | None = None
+
+
+class Window:
+    """Outcomes in order of arrival. Hearing of one again changes nothing."""
+
+    def __init__(self) -> None:
+        self.outcomes: dict[Outcome, None] = {}
+        self.by_node: dict[str, dict[Outcome, None]] = {}
+        self.by_owner: dict[str, dict[Outcome, None]] = {}
+
+    def add(self, outcomes: Iterable[Outcome]) -> None:
+        for outcome in outcomes:
+            self.outcomes[outcome] = None
+            self.by_owner.setdefault(outcome.owner, {})[outcome] = None
+            if outcome.node:
+                self.by_node.setdefault(outcome.node, {})[outcome] = None
+
+    def forget(self, before: int) -> None:
+        kept = [outcome for outcome in self.outcomes if outcome.ended >= before][-MAX_OUTCOMES:]
+        self.outcomes, self.by_node, self.by_owner = {}, {}, {}
+        self.add(kept)
