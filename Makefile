@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-live lint bench lock
+.PHONY: demo run test test-live lint bench lock
 
 demo: $(READY)
 	@$(BIN)/jobdoctor explain --offline examples/held-for-memory.eml
+
+run: $(READY)
+	$(BIN)/jobdoctor serve
 
 test: $(READY)
 	$(BIN)/pytest --ignore=tests/live
