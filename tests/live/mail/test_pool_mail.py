@@ -13,6 +13,7 @@ from tests.service import RecordingChat, in_background, running_desk, serving, u
 from tests.service import text_of as chat_text
 
 OWNER = "user1@example.org"
+POOL = [{"scheduler": "htcondor"}]
 HUNGRY = "#!/usr/bin/python3\nimport time\nblock = b'x' * 400 * 2**20\ntime.sleep(300)\n"
 FAILING = "echo \"ModuleNotFoundError: No module named 'privatepkg'\" >&2; exit 1"
 QUICK = {"wait": 1, "interval": 2}
@@ -30,7 +31,7 @@ def test_a_held_job_s_mail_goes_through_the_drop_in_and_is_explained(pool, sink,
     tables = mail_tables(sink, free_port(), digest=QUICK, spool=str(drop_in / "spool"), trusted=False)
     with (
         pool.configured(knobs.format(drop_in / "jobdoctor-sendmail")),
-        serving(tmp_path, clusters=None, poll=NO_POLLING, **tables),
+        serving(tmp_path, clusters=POOL, poll=NO_POLLING, **tables),
     ):
         job, _ = pool.submit(HUNGRY, 'arguments = "<script>"')
         [letter] = eventually(lambda: sink.to(OWNER))
@@ -46,7 +47,7 @@ def test_forged_mail_gets_nobody_else_the_job_s_details(pool, sink, tmp_path, tr
     tables = mail_tables(sink, port, digest=QUICK, trusted=trusted, site={"helpdesk": "help@example.org"})
     question = f"Why did job {job} fail?"
     claim = pool.mail_about(job).read_bytes().replace(b"/run.sh", b"/run.sh FORGED")
-    with serving(tmp_path, clusters=None, poll=NO_POLLING, **tables):
+    with serving(tmp_path, clusters=POOL, poll=NO_POLLING, **tables):
         deliver(
             port,
             personal_mail(question, OWNER, Reply_To="thief@elsewhere.test"),
@@ -71,7 +72,7 @@ def test_polling_finds_silent_failures_once_and_announces_no_backlog(pool, sink,
     tables = mail_tables(sink, free_port(), digest=QUICK | {"backoff": [2]}, spool=str(drop_in / "spool"))
     with (
         pool.configured(f"SENDMAIL = {drop_in / 'jobdoctor-sendmail'}"),
-        serving(tmp_path, clusters=None, poll={"interval": 1}, **tables),
+        serving(tmp_path, clusters=POOL, poll={"interval": 1}, **tables),
     ):
         finished(pool, FAILING, "notification = never", count=3)
         finished(pool, "kill -SEGV $$")
@@ -85,7 +86,7 @@ def test_polling_finds_silent_failures_once_and_announces_no_backlog(pool, sink,
 
 
 async def test_a_watched_job_s_success_reaches_the_chat(pool, tmp_path):
-    async with running_desk(tmp_path, clusters=None, poll={"interval": 0.5}) as desk:
+    async with running_desk(tmp_path, clusters=POOL, poll={"interval": 0.5}) as desk:
         chat, person = desk.chats.setdefault("slack", RecordingChat()), Person("slack", "U1")
         await desk.people.link(person, "user1")
         job, _ = pool.submit("true")

@@ -9,6 +9,7 @@ from tests.notices.simulation import job, mailed, simulate
 from tests.service import serving
 
 OWNER = "user1@example.org"
+POOL = [{"scheduler": "htcondor"}]
 
 
 def test_10_000_mails_are_at_most_three_messages_and_twenty_queries(pool, sink, tmp_path):
@@ -19,8 +20,9 @@ def test_10_000_mails_are_at_most_three_messages_and_twenty_queries(pool, sink, 
         return sum("Calling HandleReq" in line and "QUERY_" in line for line in log.read_text().splitlines())
 
     mails = [hold_mail(f"{cluster}.{task}") for task in range(10_000)]
-    tables = mail_tables(sink, port, digest={"wait": 3, "interval": 15})
-    with pool.configured("SCHEDD_DEBUG = D_COMMAND\nMAX_SCHEDD_LOG = 0"), serving(tmp_path, clusters=None, **tables):
+    # Polling's queries depend on the time that passes, not on the mails.
+    tables = mail_tables(sink, port, digest={"wait": 3, "interval": 15}) | {"poll": {"enabled": False}}
+    with pool.configured("SCHEDD_DEBUG = D_COMMAND\nMAX_SCHEDD_LOG = 0"), serving(tmp_path, clusters=POOL, **tables):
         before = queries()
         with ThreadPoolExecutor(4) as senders:
             list(senders.map(lambda start: deliver(port, *mails[start::4]), range(4)))
