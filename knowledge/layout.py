@@ -9,7 +9,7 @@ from knowledge.schema import FALLBACK_LANGUAGE
 from knowledge.terms import FAMILIES
 
 _FOLDERS = ("causes", "languages", "terms")
-_BESIDE = ("site.toml", "config.toml")
+_BESIDE = ("site.toml", "check.toml", "config.toml")
 _OTHER_PAGES = (".html", ".htm", ".rst", ".txt", ".docx", ".pdf", ".mdx")
 
 
@@ -41,7 +41,7 @@ def _hint(parts: tuple[str, ...], library: Library) -> str | None:
         case ("causes", *_):
             return "an entry's files go in causes/ID/"
     known = "/".join(parts) in _BESIDE or (parts[-1].endswith(".toml") and BUILT_IN.joinpath(*parts).is_file())
-    return None if known else "expected site.toml, or a file under causes/, terms/, languages/ or faq/"
+    return None if known else "expected site.toml, check.toml, or a file under causes/, terms/, languages/ or faq/"
 
 
 def _unless_among(name: str, allowed: list[str]) -> str | None:

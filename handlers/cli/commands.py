@@ -16,6 +16,7 @@ HOMES = {
     "ask": "questions",
     "fix": "fix",
     "batch": "batch",
+    "check": "check",
     "prepare": "prepare",
     "kb": "kb",
     "serve": "service",

@@ -1,0 +1,1 @@
+"""Rules over a submit file that has not run yet."""

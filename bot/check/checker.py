@@ -1,0 +1,96 @@
+"""From a submit file's bytes, or a paste, to an answer."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import cast
+
+from bot.check import capacity, files, mentions
+from bot.check.reading import Reading, module_of, read, recognised
+from bot.check.report import Review, report
+from bot.check.site import site_faults, site_rules
+from bot.check.source import Source, from_file, from_paste
+from bot.model import Answer, Query, Remark
+from bot.schedulers import registry
+from bot.schedulers.children import ChildError
+from bot.schedulers.commands import CommandError
+from bot.schedulers.detection import installed
+from bot.schedulers.drafts.values import Draft, Fault, Offer
+from bot.settings import Settings
+from knowledge.schema import Scheduler
+from knowledge.writer import Writer
+
+
+def check_paste(text: str, settings: Settings, writer: Writer, lang: str, scheduler: Scheduler | None = None) -> Answer:
+    """Judges the text alone: no file and no cluster is looked at. Raises `InputError` if it is no submit file."""
+    return _check(from_paste(text), settings, writer, lang, scheduler, ())
+
+
+def check_file(
+    content: bytes,
+    name: str | None,
+    settings: Settings,
+    writer: Writer,
+    lang: str,
+    scheduler: Scheduler | None = None,
+    *,
+    offline: bool = True,
+) -> Answer:
+    """Unless `offline`, it also looks at the caller's files and asks their cluster: that is for the terminal only."""
+    starts = () if offline else tuple(dict.fromkeys((Path.cwd(), Path(name or "").absolute().parent)))
+    return _check(from_file(content, name), settings, writer, lang, scheduler, starts)
+
+
+def _check(
+    source: Source, settings: Settings, writer: Writer, lang: str, scheduler: Scheduler | None, starts: Sequence[Path]
+) -> Answer:
+    here = [cluster.scheduler for cluster in settings.clusters or ()] or (installed() if starts else [])
+    usual = settings.site.scheduler or cast(Scheduler | None, here[0] if len(here) == 1 else None)
+    scheduler = scheduler or recognised(source, usual)
+    text = read(source, scheduler)
+    draft, faults, gaps = text.draft, list(text.faults), [] if starts else [Remark("check.gap.text_only")]
+    offer = Offer()
+    if scheduler and draft.settings:
+        rules, usual_name = site_rules(writer.library), module_of(scheduler).usual_name
+        faults += site_faults(rules, draft, scheduler, usual_name, text.live, lang)
+        if starts:
+            offer, gaps = _offer(draft, scheduler, settings)
+    elif not draft.faults:
+        gaps.append(Remark("check.gap.no_directives"))
+    faults += capacity.settled(draft.faults, offer)
+    if starts and scheduler:
+        faults += _apart_from(faults, _looked_up(text, scheduler, offer, starts))
+    kept = tuple(fault for fault in faults if fault.kind not in settings.check.ignore)
+    review = Review(kept, source.lines, text.lines, source.name, tuple(gaps))
+    return report(review, Query("check", lang, scheduler), writer)
+
+
+def _looked_up(text: Reading, scheduler: Scheduler, offer: Offer, starts: Sequence[Path]) -> Iterator[Fault]:
+    draft = text.draft
+    yield from (*capacity.unknown_names(draft, offer), *capacity.unmet(draft, offer, scheduler), *offer.faults)
+    paths = (*draft.paths, *mentions.needed_files(text.commands, draft))
+    series = (*draft.series, *mentions.numbered_files(text.commands, draft))
+    # A site's defaults may hold `-cwd`, so the job could start in either place.
+    places = (*starts, Path.home()) if draft.starts_at_home and scheduler == "gridengine" else starts
+    yield from files.file_faults(paths, series, places, offer.makes_folders)
+    if not draft.shell_named:
+        yield from files.missing_interpreter(text.lines[0])
+
+
+def _apart_from(known: Sequence[Fault], further: Iterable[Fault]) -> list[Fault]:
+    """A value that is wrong as it stands need not also be reported as too large, or as a missing file."""
+    mended = [change for fault in known if fault.confidence != "possible" for change in fault.changes]
+    return [
+        fault
+        for fault in further
+        if not any(a.line == b.line and a.start < b.end and b.start < a.end for a in fault.changes for b in mended)
+    ]
+
+
+def _offer(draft: Draft, scheduler: Scheduler, settings: Settings) -> tuple[Offer, list[Remark]]:
+    own = [cluster.settings for cluster in registry.clusters(settings) if cluster.settings.scheduler == scheduler]
+    if len(own) != 1:
+        return Offer(), [Remark("check.gap.which_cluster" if own else "check.gap.no_cluster")]
+    try:
+        return module_of(scheduler).offer(draft, own[0], settings.fetch.timeout), []
+    except (CommandError, ChildError):
+        return Offer(), [Remark("check.gap.no_reply")]

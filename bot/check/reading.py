@@ -1,0 +1,87 @@
+"""Whose submit file a text is, and all that the text alone shows."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from importlib import import_module
+from typing import cast
+
+from msgspec import Struct
+
+from bot.check import interpreter, shell, typography
+from bot.check.source import Source, refusal
+from bot.check.threads import thread_faults
+from bot.schedulers import registry
+from bot.schedulers.drafts.values import CheckModule, Draft, Fault, Script
+from knowledge.schema import Scheduler
+
+
+class Reading(Struct, frozen=True):
+    draft: Draft
+    faults: tuple[Fault, ...]
+    """Those that are the same for every scheduler. The draft has the others."""
+    lines: tuple[str, ...]
+    """With plain quotes, dashes and spaces."""
+    commands: tuple[str, ...] = ()
+    """Only the shell's commands, each in its line."""
+    live: tuple[str, ...] = ()
+    """Commands and directives."""
+
+
+@cache
+def module_of(scheduler: Scheduler) -> CheckModule:
+    return cast(CheckModule, import_module(f"bot.schedulers.{scheduler}.check"))
+
+
+def _directive(scheduler: Scheduler) -> re.Pattern[str]:
+    return re.compile(rf"\s*+(?:{module_of(scheduler).DIRECTIVE})")
+
+
+def recognised(source: Source, usual: Scheduler | None) -> Scheduler | None:
+    """A script may carry directives for several schedulers. Then the site's own counts, or else the most used."""
+    lines = [typography.plain_line(line)[0] for line in source.lines]
+    counts = {name: sum(map(bool, map(_directive(name).match, lines))) for name in registry.SUPPORTED}
+    # A shell script can set a variable called `executable`, too.
+    has_queue = any(re.match(r"\s*+queue\b(?!\s*+=)", line, re.IGNORECASE) for line in lines)
+    if not has_queue and (lines[0].startswith("#!") or sum(counts.values()) > counts["htcondor"]):
+        counts["htcondor"] = 0
+    if usual and counts[usual]:
+        return usual
+    if any(counts.values()):
+        return max(counts, key=counts.__getitem__)
+    prefixes: dict[str, Scheduler] = {"SBATCH": "slurm", "PBS": "pbs", "BSUB": "lsf"}
+    if found := re.search(rf"^#? ?({'|'.join(prefixes)}) +-", "\n".join(lines), re.MULTILINE | re.IGNORECASE):
+        return prefixes[found[1].upper()]
+    if lines[0].startswith("#!"):
+        return usual if usual != "htcondor" else None
+    raise refusal("not_a_script")
+
+
+def read(source: Source, scheduler: Scheduler | None) -> Reading:
+    """With no scheduler it is a plain script, of which only the bytes are judged."""
+    is_script = scheduler != "htcondor"
+    faults = list(interpreter.encoding_faults(source, is_script))
+    if scheduler is None:
+        return Reading(Draft(), tuple(faults), source.lines)
+    in_shell = not is_script or shell.is_shell(source.lines)
+    bare = _views(source.lines, is_script).bare if in_shell else [""] * len(source.lines)
+    long_dashes = "--" if scheduler in ("slurm", "htcondor") else "-"
+    lines, odd = typography.mended(source.lines, _directive(scheduler), bare, long_dashes)
+    views = _views(lines, is_script)
+    draft = module_of(scheduler).read(Script(views.own, source.pasted))
+    faults += odd
+    if not draft.shell_named:
+        faults += interpreter.first_line_faults(lines, views.commands, source.pasted, required=scheduler == "slurm")
+    # A script with no directives gets its cores on the command line.
+    if in_shell and draft.settings:
+        faults += thread_faults(views.commands, draft.cores)
+    set_lines = {setting.line for setting in draft.settings}
+    live = tuple(line if number in set_lines else views.commands[number - 1] for number, line in enumerate(lines, 1))
+    return Reading(draft, tuple(faults), lines, views.commands if is_script and in_shell else (), live)
+
+
+def _views(lines: Sequence[str], is_script: bool) -> shell.Views:
+    if is_script:
+        return shell.views(lines)
+    uncommented = tuple("" if line.lstrip().startswith("#") else line for line in lines)
+    return shell.Views(tuple(lines), uncommented, uncommented)

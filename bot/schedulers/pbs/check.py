@@ -1,0 +1,139 @@
+"""The part of `jobdoctor check` for PBS Professional, OpenPBS and Torque. What any of them accepts passes."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from bot.schedulers.drafts import options, spelling
+from bot.schedulers.drafts.asking import visit
+from bot.schedulers.drafts.values import Cores, Draft, Fault, Need, Offer, Request, Script, Setting
+from bot.schedulers.pbs.resources import amount
+from bot.schedulers.units import duration
+from bot.settings import ClusterSettings
+
+DIRECTIVE = r"#PBS\b"
+_OPTIONS = options.from_table(
+    {
+        0: "-f -G -h -I -n -V -x -X -z",
+        1: "-a -A -b -c -C -d -D -e -F -j -J -k -K -l -L -m -M -N -o -p -P -q -r -R -S -t -T -u -v -w -W",
+    }
+)
+_FOREIGN = {"mem": "-l mem=", "memory": "-l mem=", "time": "-l walltime=", "walltime": "-l walltime=", "job-name": "-N ", "name": "-N ", "output": "-o ", "error": "-e ", "partition": "-q ", "queue": "-q ", "account": "-A ", "nodes": "-l nodes="}  # fmt: skip
+_TIMES = ("walltime", "cput", "pcput", "min_walltime", "max_walltime", "soft_walltime")
+_SIZES = ("mem", "pmem", "vmem", "pvmem")
+_COUNTS = ("ncpus", "ppn", "ngpus", "gpus", "mpiprocs", "ompthreads", "procs")
+_SPELT = ("walltime", "select", "nodes", "ncpus", "ngpus", "mpiprocs", "ompthreads", "place")
+# Sites define resources freely, and these are near to the usual ones.
+_ALSO_REAL = ("nodect", "ncpu", "nodeset", "nmics", "vnode", "vnodes", "nnodes", "cpus", "mppnodes", "ngpu", "nppus")
+_MISTAKEN = {
+    "memory": "mem",
+    "h_rt": "walltime",
+    "h_vmem": "vmem",
+    "time": "walltime",
+    "ncpu": "ncpus",
+    "ngpu": "ngpus",
+}
+_spelt_size = partial(spelling.spelt_size, units=("mb", "gb"))
+_DIALECT = options.Dialect(
+    "#PBS",
+    _OPTIONS.get,
+    lambda typed: options.guessed(typed, _OPTIONS, _FOREIGN, "possible"),
+    attached=True,
+    indented=True,
+    stray="possible",
+)
+
+
+def usual_name(directive: str) -> str:
+    return directive
+
+
+def read(script: Script) -> Draft:
+    settings, faults = options.read_options(script, _DIALECT)
+    whole_job = [item for setting in settings if setting.name == "-l" for item in options.listed(setting)]
+    last = {setting.name: setting for setting in settings + whole_job}
+    # Torque also takes `nodes=1:ppn=4,mem=4gb`; all within `select` or `nodes` is for one machine.
+    chunked = [
+        item
+        for item in whole_job
+        if item.name in ("select", "nodes") or spelling.nearest(item.name, ("select", "nodes"))
+    ]
+    in_chunks = [part for item in chunked for part in options.listed(item, ":+")]
+    faults += [fault for item in whole_job + in_chunks for fault in _judged(item)]
+    if (join := last.get("-j")) and join.value not in ("oe", "eo", "n"):
+        faults += [spelling.bad_value(join, "oe")] if join.value in ("y", "yes") else []
+    cpus = [item for item in in_chunks if item.name in ("ncpus", "ppn")] or [i for i in whole_job if i.name == "ncpus"]
+    counts = [spelling.whole(item) or 0 for item in cpus]
+    # Chunks can share a machine, unless the script has only one.
+    copies = spelling.whole(chunked[-1].part("", 0, len(chunked[-1].value.partition(":")[0]))) if chunked else 1
+    exclusive = "-n" in last or any("excl" in item.value or "single" in item.value for item in whole_job)
+    return Draft(
+        tuple(settings + whole_job + in_chunks),
+        tuple(faults),
+        tuple(_requests(last, in_chunks)),
+        tuple(name for name in options.names_of(last, {"-q": "queue"}) if "@" not in name.value),
+        options.named_paths(last, {"-o": "output", "-e": "output"}),
+        tasks=options.consecutive(last.get("-J"), "PBS_ARRAY_INDEX")
+        or options.consecutive(last.get("-t"), "PBS_ARRAYID"),
+        cores=Cores(sum(counts) * (copies or 1)) if counts and all(counts) and not exclusive else None,
+        shell_named="-S" in last,
+        starts_at_home=True,
+    )
+
+
+def _judged(item: Setting) -> Iterator[Fault]:
+    if item.name in _TIMES:
+        if re.fullmatch(r"[0-9]+(?::[0-9]+){0,3}(?:\.[0-9]+)?", item.value):
+            yield from spelling.hours_as_minutes(item)
+        else:
+            yield spelling.bad_time(item)
+    elif item.name in _SIZES:
+        if re.fullmatch(r"[0-9]+[kmgtp]?[bw]?", item.value, re.IGNORECASE):
+            yield from spelling.unit_left_out(item, 1, _spelt_size)
+        elif not re.match(r"[0-9]+[a-zA-Z]*:", item.value):
+            yield spelling.bad_size(item, _spelt_size)
+    elif item.name in _COUNTS:
+        yield from [] if re.match(r"[0-9]+(?:$|[:#])", item.value) else [spelling.bad_count(item)]
+    elif item.name not in _SPELT:
+        near = None if item.name in _ALSO_REAL else spelling.nearest(item.name, _SPELT)
+        if meant := _MISTAKEN.get(item.name) or near:
+            yield options.renamed(item, meant)
+
+
+def _requests(last: dict[str, Setting], in_chunks: list[Setting]) -> Iterator[Request]:
+    if "walltime" in last and (seconds := duration(last["walltime"].value)):
+        yield Request("time", seconds, last["walltime"], spelling.clock)
+    # A job-wide `mem` is spread over the job's machines.
+    on_one = "select" not in last and ("nodes" not in last or re.match(r"1(?::[^+]*)?$", last["nodes"].value))
+    for item in in_chunks + ([last["mem"]] if on_one and "mem" in last else []):
+        if item.name == "mem" and (size := amount(item.value)):
+            yield Request("memory", size, item, _spelt_size)
+        elif item.name in ("ncpus", "ppn", "ngpus", "gpus") and (count := spelling.whole(item)):
+            yield Request("gpus" if "gpus" in item.name else "cpus", count, item)
+
+
+def offer(draft: Draft, cluster: ClusterSettings, timeout: float) -> Offer:
+    ask = visit(cluster, timeout).ask
+    queues = dict(re.findall(r"^Queue: (\S+)((?:\n[ \t].*)*)", ask("qstat", "-Q", "-f"), re.MULTILINE))
+    wanted = [queues[name] for name in draft.named("queue") or queues if name in queues]
+    longest = [re.search(r"resources_max\.walltime = (\S+)", queue) for queue in wanted]
+    times = [(duration(found[1]) or 0) if found else 0 for found in longest]
+    limits: dict[Need, int] = {"time": max(times)} if times and all(times) else {}
+    machines = [_machine(node) for node in re.findall(r"^\S+((?:\n[ \t].*)+)", ask("pbsnodes", "-a"), re.MULTILINE)]
+    # A host that is split into vnodes can serve a chunk from several of them.
+    hosts: dict[str, dict[Need, int]] = {}
+    for number, (host, sizes) in enumerate(machines):
+        total = hosts.setdefault(host or str(number), {})
+        total |= {need: total.get(need, 0) + size for need, size in sizes.items()}
+    return Offer(tuple(hosts.values()), limits, {"queue": tuple(queues)} if queues else {})
+
+
+def _machine(node: str) -> tuple[str | None, dict[Need, int]]:
+    patterns: dict[Need, str] = {
+        "cpus": r"(?:resources_available\.ncpus|\bnp) = (\d+)",
+        "memory": r"(?:resources_available\.mem = |physmem=)(\d+\w*)",
+        "gpus": r"(?:resources_available\.ngpus|\bgpus) = (\d+)",
+    }
+    host = re.search(r"resources_available\.host = (\S+)", node)
+    sizes = {need: amount(found[1]) or 0 for need, pattern in patterns.items() if (found := re.search(pattern, node))}
+    return host[1] if host else None, {"gpus": 0, **sizes}
