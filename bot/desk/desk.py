@@ -13,6 +13,7 @@ from bot.desk.channels import ChatEvent, ChatOutlet
 from bot.desk.chat.conversation import Conversation
 from bot.desk.chat.escalation import Escalation
 from bot.desk.chat.memory import Memory
+from bot.desk.fixes.service import Fixes
 from bot.desk.incidents.board import Incidents
 from bot.desk.leases import Leases
 from bot.desk.outbox import Outbox
@@ -52,6 +53,7 @@ class Desk:
         self.incidents: Incidents = Incidents(self)
         self._threads = {lane: ThreadPoolExecutor(count, lane) for lane, count in _THREADS.items()}
         self.escalation: Escalation = Escalation(self)
+        self.fixes: Fixes = Fixes(self)
         self._conversation = Conversation(self)
 
     async def accept(self, event: ChatEvent) -> None:
@@ -85,6 +87,7 @@ class Desk:
         """Drops what is past its retention and has no time to live of its own."""
         await self.store.trim(DEAD_LETTERS, self.retention)
         await self.statistics.trim()
+        await self.fixes.trail.trim()
         await self.incidents.trim()
         await self.watches.trim(self.retention)
 

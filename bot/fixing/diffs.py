@@ -4,7 +4,7 @@ import difflib
 import os
 import re
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from bot.fixing.scripts import edited, is_submit_line
@@ -31,28 +31,23 @@ def diff_for(findings: Sequence[WrittenFinding], script: Path | None = None) -> 
         job = next(iter(finding.source.jobs), None)
         if not (edit and job and finding.source.sure and job.scheduler in ("htcondor", "slurm", "gridengine")):
             continue
-        for path, text in _files(job, edit, script):
+        if file := _file(job, edit, script):
+            path, text = file
             # Two findings may want different values on one line; the first is the more pressing.
             if path not in before and (edit.startswith("#") or is_submit_line(edit) or _SHELL_SCRIPT.match(text)):
                 before[path], after[path] = text, edited(text, edit)
-            break
     return "".join(_diff(path, before[path], after[path]) for path in before)
 
 
-def _files(job: Job, edit: str, script: Path | None) -> Iterator[tuple[Path, str]]:
+def _file(job: Job, edit: str, script: Path | None) -> tuple[Path, str] | None:
     for_program = job.scheduler == "htcondor" and not is_submit_line(edit.splitlines()[0])
     named = job.executable if for_program else job.submit_file
-    if script and not for_program:
-        paths = [script]
-    else:
-        paths = [Path(job.workdir or "", named)] if named else []
-    for path in paths:
-        if (text := _read(path)) is not None:
-            yield path, text
+    given = None if for_program else script
+    path = given or (Path(job.workdir or "", named) if named else None)
     # Grid Engine forgets a finished job's script, but names the job after it.
-    guess = Path(job.name) if not paths and job.name and "/" not in job.name else None
-    if guess and (text := _read(guess)) and _DIRECTIVE.search(text):
-        yield guess, text
+    found = path or Path(Path(job.name or "").name)
+    text = _read(found)
+    return (found, text) if text is not None and (path or _DIRECTIVE.search(text)) else None
 
 
 def _read(path: Path) -> str | None:

@@ -64,9 +64,9 @@ class Fixer:
             changes = []
         return Proposal(facts, findings, changes, left, source)
 
-    def apply(self, selection: Selection, confirmed: Sequence[Change], asker: Asker) -> list[Applied]:
-        """Does what was confirmed and no more, to the jobs for which it would still be proposed."""
-        now, planner = self.propose(selection, asker), self.planner(asker)
+    def apply(self, confirmed: Sequence[Change], now: Proposal, asker: Asker) -> list[Applied]:
+        """Does what was confirmed and no more, to the jobs for which it is still proposed. Make `now` just before."""
+        planner = self.planner(asker)
         applied = []
         for change in confirmed:
             still = {target for fresh in now.changes if _kind(fresh) == _kind(change) for target in fresh.targets}

@@ -7,13 +7,14 @@ from bot.model import Finding, Job
 from bot.schedulers.actions import Action, Exclude, Release, Request, Requestable, Requeue, StartNow
 
 _REQUESTABLE: tuple[Requestable, ...] = ("memory", "disk", "cpus", "gpus", "time")
+_RUN_AGAIN: dict[str | None, tuple[Action, ...]] = {"held": (Release(),), "ended": (Requeue(),)}
 _HOST = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,252}")
 _LIMIT_IN_CONDITION = re.compile(r"\b(mem_free|[hs]_(?:vmem|rss|data|rt))=")
 
 
 def remedy(finding: Finding, job: Job) -> tuple[Action, ...]:
     """Empty if it takes more than the bot can do, such as a change to a file."""
-    again: tuple[Action, ...] = {"held": (Release(),), "ended": (Requeue(),)}.get(job.state or "", ())
+    again: tuple[Action, ...] = _RUN_AGAIN.get(job.state, ())
     changes: tuple[Action, ...] = ()
     match finding.cause, finding.case:
         case "memory.limit-exceeded", None if again:

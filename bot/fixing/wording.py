@@ -54,7 +54,7 @@ class FixWriter:
         for key, ids in (("worked", progress.worked), ("troubled", progress.troubled), ("pending", progress.pending)):
             if ids:
                 yield self.about(key, ids, "paragraph" if key == "pending" else "headline")
-        if progress.troubled:
+        if progress.facts.jobs:
             yield from self.answer(progress.facts)
 
     def _change(self, change: Change) -> Iterator[Block]:

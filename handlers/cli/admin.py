@@ -147,6 +147,18 @@ async def revoke(desk: "Desk", who: str) -> None:
         click.echo(visible(f"Revoked: {link.account}  {name_of(link.person)}"))
 
 
+@admin.command()
+@click.argument("account", required=False)
+@click.option("--days", type=click.IntRange(1, 3650), default=30, show_default=True, help="How far back to look.")
+@click.option("--json", "json_output", is_flag=True, help="Print one JSON record a line.")
+@with_desk
+async def fixes(desk: "Desk", account: str | None, days: int, json_output: bool) -> None:
+    """Show who applied which fix in chat, and whether it worked."""
+    from handlers.cli.admin_fixes import show_trail
+
+    await show_trail(desk, account, days, json_output)
+
+
 async def _chosen(desk: "Desk", entries: Iterable[str], everything: bool) -> dict[str, "DeadLetter"]:
     if everything == bool(entries):
         raise BadInput("give either ids from `jobdoctor admin dead-letters`, or --all.")

@@ -108,7 +108,7 @@ class _Run:
 
     def apply(self, changes: Sequence[Change]) -> list[Change]:
         self._record(audit.entries(changes, "confirmed", _WHO, time.time()))
-        applied = self._fixer.apply(self.selection, changes, self._asker)
+        applied = self._fixer.apply(changes, self._fixer.propose(self.selection, self._asker), self._asker)
         self._record(audit.results(applied, _WHO, time.time()))
         self.report["results"] = [result for each in applied for result in each.results]
         self.show(self.words.results(applied))

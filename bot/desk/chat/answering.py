@@ -130,6 +130,7 @@ async def _exchange(turn: Turn, question: Question, answer: Answer) -> Exchange:
         turn.asker.account if private else None,
         shareable=bool(fetched) and all(owns(turn.asker, job) for job in fetched),
         final=bool(question.files),
+        fixes=await turn.desk.fixes.offers.for_answer(turn.event.person, answer),
     )
 
 

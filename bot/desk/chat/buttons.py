@@ -10,6 +10,7 @@ from bot.desk import metrics
 from bot.desk.channels import Button
 from bot.desk.chat.memory import Exchange, new_id
 from bot.desk.chat.turn import Turn
+from bot.desk.fixes.offers import TOKEN as FIX_TOKEN
 from bot.desk.people import name_of
 from bot.model import Block
 from knowledge.text import plain
@@ -24,6 +25,9 @@ async def present(turn: Turn, exchange: Exchange, shown: Sequence[Block] | None 
 
 
 async def press(turn: Turn, token: str) -> None:
+    if token.startswith(FIX_TOKEN):
+        await turn.desk.fixes.press(turn, token)
+        return
     exchange_id, _, action = token.partition(".")
     await act(turn, await turn.desk.memory.exchange(turn.event.person, exchange_id[:40]), action)
 
@@ -59,6 +63,7 @@ async def _show(turn: Turn, exchange: Exchange, blocks: Sequence[Block], buttons
 
 def _buttons(turn: Turn, exchange: Exchange, shown: Sequence[Block]) -> Iterator[Button]:
     yield from _choices(exchange, shown)
+    yield from exchange.fixes
     if any(block.more for block in exchange.blocks if block not in shown):
         yield _button(turn, exchange, "more")
     if exchange.cause:

@@ -1,14 +1,17 @@
 """What a conversation remembers. Each record belongs to one person, and `forget` removes them all."""
 
 import secrets
+from typing import TypeVar
 
 from msgspec import Struct
 
-from bot.desk.channels import Person, Place, Reply
+from bot.desk.channels import Button, Person, Place, Reply
 from bot.desk.people import name_of
 from bot.desk.store import DAY, Store
 from bot.model import Block, Detail
 from knowledge.schema import Scheduler
+
+T = TypeVar("T")
 
 _THREAD_LASTS = 7 * DAY
 _DIRECT_LASTS = DAY
@@ -42,6 +45,7 @@ class Exchange(Struct, frozen=True):
     shareable: bool = False
     final: bool = False
     """Its question would not give it again: it came of an upload, a choice or a notice."""
+    fixes: tuple[Button, ...] = ()
 
 
 def new_id() -> str:
@@ -54,15 +58,15 @@ class Memory:
 
     async def keep(self, person: Person, exchange: Exchange, *, aside: bool = False) -> None:
         """Unless it is an `aside`, it becomes the one that a follow-up refers to."""
-        await self._put(person, f"exchange:{exchange.id}", exchange, self._retention)
+        await self.put(person, f"exchange:{exchange.id}", exchange, self._retention)
         if aside:
             return
         place = exchange.place
         if place and (place.thread or not place.direct):
-            await self._put(person, _at(place), exchange.id, _THREAD_LASTS if place.thread else _DIRECT_LASTS)
+            await self.put(person, _at(place), exchange.id, _THREAD_LASTS if place.thread else _DIRECT_LASTS)
         # A private answer to a question in a room may have been sent to the direct conversation.
         if not place or place.direct or exchange.account:
-            await self._put(person, "direct", exchange.id, _DIRECT_LASTS)
+            await self.put(person, "direct", exchange.id, _DIRECT_LASTS)
 
     async def keep_notice(self, person: Person, reply: Reply, detail: Detail, account: str) -> None:
         """After a notice, "that" is the notice's job, and no longer the last one asked about."""
@@ -82,7 +86,7 @@ class Memory:
 
     async def listen(self, person: Person, place: Place) -> None:
         """From now on, this person's plain messages in the thread count."""
-        await self._put(person, f"listening:{_at(place)}", True, _THREAD_LASTS)
+        await self.put(person, f"listening:{_at(place)}", True, _THREAD_LASTS)
 
     async def listens(self, person: Person, place: Place) -> bool:
         return await self._store.exists(_key(person, f"listening:{_at(place)}"))
@@ -98,7 +102,10 @@ class Memory:
         names = set((await self._store.all_entries(_key(person, "index"), str)).values())
         await self._store.delete(*(_key(person, name) for name in (*names, "index")))
 
-    async def _put(self, person: Person, name: str, value: object, ttl: float) -> None:
+    async def recall(self, person: Person, name: str, kind: type[T]) -> T | None:
+        return await self._store.get(_key(person, name), kind)
+
+    async def put(self, person: Person, name: str, value: object, ttl: float) -> None:
         await self._list(person, name)
         await self._store.put(_key(person, name), value, min(ttl, self._retention))
 

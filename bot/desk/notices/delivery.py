@@ -14,7 +14,7 @@ from bot.desk.notices.examining import UNKNOWN, Examined
 from bot.desk.notices.ledger import Reader
 from bot.desk.store import DAY
 from bot.desk.watches import Watch
-from bot.model import Block, Detail, Message, Origin
+from bot.model import Block, Detail, Facts, Message, Origin
 
 
 class ChatParcel(Struct, frozen=True, tag="chat"):
@@ -72,7 +72,9 @@ class Dispatcher:
         wished = (await self._people.preferences(account)).lang
         lang = self.language(wished, lang or (await self._people.profile(person)).lang)
         _, blocks = await self._written(found, lang, self._desk.chats[person.channel].detail, pause)
-        return ChatParcel(person, self.reply(key, blocks, lang), account)
+        facts = Facts(jobs=tuple(event.job for event in found.events if event.troubled), others=found.others)
+        buttons = await self._desk.fixes.offers.for_jobs(person, facts, lang, groups=True)
+        return ChatParcel(person, replace(self.reply(key, blocks, lang), buttons=buttons), account)
 
     async def send(self, parcel: Parcel) -> None:
         if isinstance(parcel, MailParcel):

@@ -1,0 +1,1 @@
+"""Fixes in chat: the buttons, the confirmation, the audit trail and the watch on the rerun."""

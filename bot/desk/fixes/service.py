@@ -1,0 +1,106 @@
+"""What a press on Fix, Confirm or Cancel does. Only chat events lead here, so no mail can trigger an action."""
+
+import dataclasses
+import time
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from bot.desk.channels import Button
+from bot.desk.chat.memory import Exchange, Question, new_id
+from bot.desk.chat.turn import Turn
+from bot.desk.fixes.offers import TOKEN, Offer, Offers
+from bot.desk.fixes.reruns import Rerun, Reruns
+from bot.desk.fixes.trail import Trail
+from bot.desk.people import name_of
+from bot.fixing import audit
+from bot.fixing.fixer import Fixer, Proposal, succeeded
+from bot.fixing.wording import FixWriter
+from bot.model import Block
+
+if TYPE_CHECKING:
+    from bot.desk.desk import Desk
+
+
+class Fixes:
+    def __init__(self, desk: "Desk") -> None:
+        self._desk = desk
+        self.offers: Offers = Offers(desk)
+        self.trail: Trail = Trail(desk.store, desk.statistics, desk.retention)
+        self._reruns = Reruns(desk)
+
+    @cached_property
+    def fixer(self) -> Fixer:
+        return Fixer(self._desk.assistant)
+
+    async def press(self, turn: Turn, token: str) -> None:
+        name, _, action = token.removeprefix(TOKEN)[:80].partition(".")
+        offer = await self.offers.find(turn.event.person, name)
+        actions = ("confirm", "cancel") if offer and offer.shown else ("fix",)
+        if offer is None or offer.account != turn.asker.account or action not in actions:
+            await _send(turn, [turn.block("fix.stale_button")])
+            return
+        turn = dataclasses.replace(turn, lang=offer.lang)
+        if not self._desk.settings.fixes.enabled:
+            await _send(turn, [turn.block("fix.off")])
+        elif action == "fix":
+            await self._show(turn, offer)
+        else:
+            # One account can have several chats.
+            async with self._desk.leases.lock(f"fix:{offer.account}"):
+                await self._decide(turn, offer, name, agreed=action == "confirm")
+
+    async def _show(self, turn: Turn, offer: Offer) -> None:
+        if (proposal := await self._propose(turn, offer)) is None:
+            return
+        words, selection = FixWriter(self._desk.assistant, turn.lang, turn.detail), offer.selection
+        blocks = words.proposal(proposal)
+        if proposal.changes:
+            buttons = await self.offers.to_confirm(turn.event.person, replace(offer, shown=tuple(proposal.changes)))
+            await _send(turn, [*blocks, turn.block("fix.question")], buttons)
+            return
+        answer = await self._desk.in_thread(lambda: words.answer(proposal.facts), "chat")
+        # So that "more", or a question about "it", means these jobs as they are now.
+        question = Question(job_ids=selection.job_ids, scheduler=selection.scheduler, cluster=selection.cluster)
+        exchange = Exchange(new_id(), question, answer, turn.lang, turn.detail, turn.event.place, account=offer.account)
+        await self._desk.memory.keep(turn.event.person, exchange)
+        await _send(turn, [*blocks, *(block for block in answer if not block.more)])
+
+    async def _decide(self, turn: Turn, offer: Offer, name: str, agreed: bool) -> None:
+        memory, person, decided = self._desk.memory, turn.event.person, f"fix-decided:{name}"
+        unanswered = agreed and not await memory.recall(person, decided, bool)
+        proposal = await self._propose(turn, offer) if unanswered else None
+        if unanswered and proposal is None:
+            return
+        # Taken before acting: after a crash, a fix may be left undone but is never made twice.
+        if not await memory.first_time(person, decided):
+            await _send(turn, [turn.block("fix.already")])
+        elif proposal:
+            await self._apply(turn, offer, proposal, name)
+        else:
+            await _send(turn, [turn.block("fix.cancelled")])
+
+    async def _apply(self, turn: Turn, offer: Offer, now: Proposal, name: str) -> None:
+        person, who = turn.event.person, name_of(turn.event.person)
+        await self.trail.record(audit.entries(offer.shown, "confirmed", who, time.time()))
+        applied = await self._desk.in_thread(lambda: self.fixer.apply(offer.shown, now, turn.asker), "chat")
+        await self.trail.record(audit.results(applied, who, time.time()))
+        blocks = list(FixWriter(self._desk.assistant, turn.lang).results(applied))
+        if done := succeeded(applied):
+            await self._reruns.watch(Rerun(name, person, replace(offer, shown=tuple(done)), time.time()))
+            blocks.append(turn.block("fix.watching", "note"))
+        await _send(turn, blocks)
+
+    async def _propose(self, turn: Turn, offer: Offer) -> Proposal | None:
+        """None, and the person is told, while an incident lasts."""
+        proposal = await self._desk.in_thread(lambda: self.fixer.propose(offer.selection, turn.asker), "chat")
+        if offer.selection.cause in await self.offers.causes_that_wait(proposal.findings):
+            await _send(turn, [turn.block("fix.incident")])
+            return None
+        return proposal
+
+
+async def _send(turn: Turn, blocks: Iterable[Block], buttons: Iterable[Button] = ()) -> None:
+    await turn.send(turn.reply(blocks, buttons, private=True), account=turn.asker.account)
