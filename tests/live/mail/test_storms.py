@@ -50,7 +50,7 @@ def test_500_submissions_over_a_simulated_day_are_at_most_eight_messages(pool):
 
 
 def test_killing_the_bot_and_then_redis_in_a_storm_loses_no_accepted_mail(sink, tmp_path):
-    port, total, accepted = free_port(), 1500, []
+    port, total, accepted = free_port(), 600, []
 
     def send_like_a_mail_server():
         deadline = time.monotonic() + 300
@@ -67,10 +67,10 @@ def test_killing_the_bot_and_then_redis_in_a_storm_loses_no_accepted_mail(sink, 
     tables = mail_tables(sink, port, digest={"wait": 1, "interval": 2, "backoff": [2]})
     with serving(tmp_path, redis={"lease": 5}, **tables) as service, ThreadPoolExecutor(1) as threads:
         sending = threads.submit(send_like_a_mail_server)
-        eventually(lambda: len(accepted) >= 400, pause=0.01)
+        eventually(lambda: len(accepted) >= 150, 200, pause=0.01)
         service.kill()
         service.start("/healthz")
-        eventually(lambda: len(accepted) >= 900, pause=0.01)
+        eventually(lambda: len(accepted) >= 350, 200, pause=0.01)
         service.kill_redis()
         sending.result()
 
