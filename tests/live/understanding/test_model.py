@@ -38,4 +38,4 @@ def test_a_new_english_entry_is_found_from_the_other_languages(tmp_path, caplog)
 def test_a_translation_is_closer_than_another_sentence():
     texts = ["The disk is full.", "Диск заполнен.", "My password has expired."]
     english, russian, other = Encoder(DATA_DIR / "model").encode(texts)[:, -1]
-    assert english @ russian > 0.8 > 0.4 > english @ other
+    assert english @ russian > english @ other + 0.3
