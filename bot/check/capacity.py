@@ -59,7 +59,7 @@ def excess(kind: str, request: Request, most: int, cause: str) -> Fault:
         kind,
         request.setting.line,
         {"need": request.need, "asked": request.amount, "most": most},
-        request.setting.set_to(request.spell(most)),
+        request.setting.set_to(request.spell(most)) if most else (),
         TOO_MANY if request.need in ("tasks", "task_index") else cause,
         "likely",
         remedy="replace" if most else "remove",

@@ -83,7 +83,7 @@ class _Page:
             yield self._step("run", fault.line, fault.command, "fix")
         if fault.added:
             yield self._step(fault.remedy, fault.line, fault.added)
-        elif fault.remedy == "remove":
+        elif fault.remedy == "remove" and not (fault.changes and " -" in self._corrected(fault.line)):
             yield self._step("remove", fault.line, f"#{self._review.lines[fault.line - 1].lstrip()}")
         elif fault.remedy == "move":
             yield self._step("move", int(fault.values["first"] or 1), self._corrected(fault.line))

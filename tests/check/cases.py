@@ -35,6 +35,8 @@ REFUSED = {
 #SBATCH --mem = 1G => #SBATCH --mem=1G
 #SBATCH --time=1h30m => #SBATCH --time=1:30:00
 #SBATCH --time=1:02:00:00 => #SBATCH --time=26:00:00
+#SBATCH --mem=1G -n 1 --mem-per-cpu=1G => #SBATCH --mem=1G -n 1
+#SBATCH -z 1 -n 1 => #SBATCH -n 1
 #SBATCH -t=10 => #SBATCH -t 10
 #SBATCH -c 2.0 => #SBATCH -c 2
 #SBATCH -J my job => #SBATCH -J my_job
@@ -106,6 +108,7 @@ MISREAD = {
     "slurm": _rows("""
 #SBATCH --mem=4 => #SBATCH --mem=4G
   #SBATCH --mem=1G => #SBATCH --mem=1G
+#SBATCH -o $USER/out => #SBATCH -o %u/out
 #SBTACH --mem=1G => #SBATCH --mem=1G
 #sbatch --mem=1G => #SBATCH --mem=1G
 export OMP_NUM_THREADS=8 => export OMP_NUM_THREADS=1

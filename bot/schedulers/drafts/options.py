@@ -90,8 +90,12 @@ def _items(number: int, line: str, words: list[Word], dialect: Dialect) -> Itera
         elif known and equals and not option.startswith("--"):
             yield Fault("equals", number, {"option": option}, (Change(number, start - 1, start, " "),))
         if not known:
-            yield dialect.unknown(Setting(option, word.text[len(option) + 1 :], number, start, word.end, word.start))
-            return
+            fault = dialect.unknown(Setting(option, word.text[len(option) + 1 :], number, start, word.end, word.start))
+            while rest and not rest[-1].text.startswith("-"):
+                rest.pop()
+            dropped = Change(number, word.start, rest[-1].start if rest else words[-1].end, "")
+            yield replace(fault, changes=(dropped,)) if fault.remedy == "remove" else fault
+            continue
         name, count = known
         taken = [Word("", start, word.end)] if equals else [rest.pop() for _ in range(min(count, len(rest)))]
         if len(taken) < count:

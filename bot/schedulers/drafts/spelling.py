@@ -20,9 +20,8 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
     """The known name that is one slip away, or two for a long one. Case, `-` and `_` do not count."""
     bare = squeezed(word)
     allowed = 0 if len(bare) < 4 else 1 if len(bare) < 10 else 2
-    close = (name for name in known if abs(len(squeezed(name)) - len(bare)) <= allowed)
-    slips, name = min(((_slips(bare, squeezed(name)), name) for name in close), default=(allowed + 1, ""))
-    return name if slips <= allowed else None
+    close = sorted(name for name in known if abs(len(squeezed(name)) - len(bare)) <= allowed)
+    return next((name for slips in range(allowed + 1) for name in close if _within(slips, bare, squeezed(name))), None)
 
 
 @lru_cache(maxsize=4096)
@@ -30,19 +29,16 @@ def squeezed(name: str) -> str:
     return name.lower().replace("_", "").replace("-", "")
 
 
-def _slips(one: str, other: str) -> int:
-    """Letters dropped, added, changed or swapped."""
-    if len(set(one) ^ set(other)) > 4:
-        return len(one)
-    rows = [list(range(len(other) + 1))]
-    for i, letter in enumerate(one, 1):
-        row = [i]
-        for j, theirs in enumerate(other, 1):
-            row.append(min(rows[-1][j] + 1, row[-1] + 1, rows[-1][j - 1] + (letter != theirs)))
-            if i > 1 and j > 1 and letter == other[j - 2] and one[i - 2] == theirs:
-                row[j] = min(row[j], rows[-2][j - 2] + 1)
-        rows.append(row)
-    return rows[-1][-1]
+def _within(slips: int, one: str, other: str) -> bool:
+    """A slip is a letter dropped, added or changed, or two swapped."""
+    if one == other or not slips or abs(len(one) - len(other)) > slips or len(set(one) ^ set(other)) > 2 * slips:
+        return one == other
+    same = next((place for place, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), None)
+    if same is None:
+        return True
+    one, other = one[same:], other[same:]
+    mended = ((one[1:], other), (one, other[1:]), (one[1:], other[1:]), (one[1::-1] + one[2:], other))
+    return any(_within(slips - 1, *pair) for pair in mended)
 
 
 def meant_size(text: str) -> int | None:

@@ -67,6 +67,8 @@ def read(script: Script) -> Draft:
     faults += [fault for setting in settings for fault in _judged(setting)]
     faults += [fault for resource in resources + wishes for fault in _judged_resource(resource)]
     last = {setting.name: setting for setting in settings + resources}
+    if "-j" in last and last["-j"].value.lower().startswith("y"):
+        last.pop("-e", None)
     parallel = last.get("-pe")
     found = parallel and re.fullmatch(r"(\S+)\s+(?:([0-9]{1,9})|\S+)", parallel.value)
     names = [

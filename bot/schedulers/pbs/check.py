@@ -24,7 +24,7 @@ _SIZES = ("mem", "pmem", "vmem", "pvmem")
 _COUNTS = ("ncpus", "ppn", "ngpus", "gpus", "mpiprocs", "ompthreads", "procs")
 _SPELT = ("walltime", "select", "nodes", "ncpus", "ngpus", "mpiprocs", "ompthreads", "place")
 # Sites define resources freely, and these are near to the usual ones.
-_ALSO_REAL = ("nodect", "ncpu", "nodeset", "nmics", "vnode", "vnodes", "nnodes", "cpus", "mppnodes", "ngpu", "nppus")
+_ALSO_REAL = ("nodect", "nodeset", "nmics", "vnode", "vnodes", "nnodes", "cpus", "mppnodes", "nppus")
 _MISTAKEN = {
     "memory": "mem",
     "h_rt": "walltime",
@@ -72,7 +72,9 @@ def read(script: Script) -> Draft:
         tuple(faults),
         tuple(_requests(last, in_chunks)),
         tuple(name for name in options.names_of(last, {"-q": "queue"}) if "@" not in name.value),
-        options.named_paths(last, {"-o": "output", "-e": "output"}),
+        options.named_paths(
+            last, {"-o": "output"} if join and join.value == "oe" else {"-o": "output", "-e": "output"}
+        ),
         tasks=options.consecutive(last.get("-J"), "PBS_ARRAY_INDEX")
         or options.consecutive(last.get("-t"), "PBS_ARRAYID"),
         cores=Cores(sum(counts) * (copies or 1)) if counts and all(counts) and not exclusive else None,

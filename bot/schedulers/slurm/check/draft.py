@@ -29,7 +29,8 @@ def read(script: Script) -> Draft:
     last = {setting.name: setting for setting in settings}
     rivals = sorted((last[name] for name in _MEMORY if name in last), key=lambda setting: setting.line)
     for rival in rivals[1:]:
-        faults.append(Fault("conflict", rival.line, {"option": rival.name, "text": rivals[0].name}, remedy="remove"))
+        values: dict[str, str | int | None] = {"option": rival.name, "text": rivals[0].name}
+        faults.append(Fault("conflict", rival.line, values, rival.rewritten(""), remedy="remove"))
     return Draft(
         tuple(settings),
         tuple(faults),
@@ -68,7 +69,7 @@ def _judged(setting: Setting) -> Iterator[Fault]:
             r"^~|\$\{?(\w+)\}?", lambda found: known.get(found[1], f"<{(found[1] or 'HOME').upper()}>"), value
         )
         # A variable in the file's own name only makes an odd name.
-        harmful = "/" in value[max(value.find("$"), 0) :] or name == "--chdir"
+        harmful = bool(re.search(r"^~|\$[^/$]*+/", value)) or name == "--chdir"
         yield Fault(
             "variable",
             setting.line,
