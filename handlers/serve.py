@@ -12,6 +12,7 @@ from typing import Protocol
 from aiohttp import web
 
 from bot.desk.desk import Desk, open_desk
+from bot.desk.incidents.lookout import Lookout
 from bot.desk.notices.service import Notices
 from bot.desk.private_redis import TRIAL_WARNING
 from bot.desk.supervision import Supervisor
@@ -54,6 +55,7 @@ def wire(desk: Desk) -> tuple[dict[str, Channel], dict[str, Part]]:
         desk.chats["matrix"] = in_matrix.outlet
     notices = Notices(desk)
     parts["notices"] = notices.run
+    parts["incidents"] = Lookout(desk).run
     if mail.configured(desk.settings):
         channels["mail"] = by_mail = mail.Channel(desk, notices)
         desk.outbox.mail = by_mail.outlet

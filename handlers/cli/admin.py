@@ -62,7 +62,9 @@ async def status(desk: "Desk") -> None:
         click.echo(f"Tasks in the {lane} lane: {size}")
     click.echo(f"Dead letters: {len(await desk.queue.attempts.dead_letters())}")
     if pause := await desk.outbox.paused():
-        click.echo(f"Paused since {_local(pause.since)}: {'all messages' if pause.answers_too else 'notices and mail'}")
+        click.echo(
+            f"Paused since {local_time(pause.since)}: {'all messages' if pause.answers_too else 'notices and mail'}"
+        )
     else:
         click.echo("Not paused.")
 
@@ -74,7 +76,7 @@ async def dead_letters(desk: "Desk", full: bool) -> None:
     """List the tasks that were given up."""
     letters = await desk.queue.attempts.dead_letters()
     for entry, letter in letters.items():
-        click.echo(visible(f"{entry}  {_local(letter.at)}  {letter.order.key}  {letter.reason}"))
+        click.echo(visible(f"{entry}  {local_time(letter.at)}  {letter.order.key}  {letter.reason}"))
         if full:
             click.echo(f"    {visible(letter.order.payload)}")
     if not letters:
@@ -128,7 +130,7 @@ async def links(desk: "Desk") -> None:
     from bot.desk.people import name_of
 
     found = sorted(await desk.people.links(), key=lambda link: link.account)
-    lines = [visible(f"{link.account}  {name_of(link.person)}  {_local(link.at)}") for link in found]
+    lines = [visible(f"{link.account}  {name_of(link.person)}  {local_time(link.at)}") for link in found]
     click.echo("\n".join(lines) or "No links.")
 
 
@@ -168,5 +170,5 @@ async def _chosen(desk: "Desk", entries: Iterable[str], everything: bool) -> dic
     return letters if everything else {entry: letters[entry] for entry in entries}
 
 
-def _local(moment: float) -> str:
+def local_time(moment: float) -> str:
     return f"{datetime.fromtimestamp(moment).astimezone():%Y-%m-%d %H:%M %Z}"

@@ -21,7 +21,7 @@ HOMES = {
     "kb": "kb",
     "serve": "service",
     "doctor": "service",
-    "admin": "admin",
+    "admin": "incidents",
 }
 
 

@@ -27,11 +27,11 @@ class Escalation:
         self._desk = desk
         self._channel, _, self._room = (desk.settings.desk.staff_room or "").partition(":")
         found = re.search(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)*", desk.settings.site.helpdesk or "")
-        self._address = found[0] if found else None
+        self.address = found[0] if found else None
 
     @property
     def possible(self) -> bool:
-        return self._channel in self._desk.chats or bool(self._address and self._desk.outbox.mail)
+        return self._channel in self._desk.chats or bool(self.address and self._desk.outbox.mail)
 
     async def hand_over(self, turn: Turn, note: str = "") -> None:
         desk, person = self._desk, turn.event.person
@@ -55,7 +55,7 @@ class Escalation:
         else:
             own_address = await self._address_of(turn)
             headers = {"Reply-To": own_address} if own_address else {}
-            letter = Letter(key, self._address or "", plain(blocks[0].text), report, headers)
+            letter = Letter(key, self.address or "", plain(blocks[0].text), report, headers)
             await desk.outbox.letter(letter, urgent=True)
         await desk.memory.stop_listening(person, turn.event.place)
         await turn.say("human_done")

@@ -1,6 +1,5 @@
 """`desk.incidents`: what is known to be wrong with the clusters, and what that means for an answer."""
 
-import secrets
 import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -15,6 +14,7 @@ from bot.model import Answer, Block, Detail, Finding
 
 if TYPE_CHECKING:
     from bot.desk.desk import Desk
+    from bot.desk.notices.digest import Group
 
 _INCIDENTS, _NOTICES = "incidents", "incidents:notices"
 
@@ -51,15 +51,20 @@ class Incidents:
         preface = await self._preface(writer, findings, await self.all(), question, lane)
         return writer.before(answer, preface) if preface.blocks else answer
 
-    async def digest_preface(self, findings: Sequence[Finding], lang: str, detail: Detail) -> tuple[Block, ...]:
+    async def lead_digest(
+        self, blocks: tuple[Block, ...], groups: Sequence["Group"], lang: str, detail: Detail
+    ) -> tuple[Block, ...]:
         """It leaves out surges: each user gets one message of its own about those."""
+        if not groups:
+            return blocks
         nodes = [incident for incident in await self.all() if incident.kind == "node"]
+        findings = [Finding(g.cause, "likely" if "." in g.cause else "possible", jobs=g.jobs) for g in groups]
         writer = IncidentWriter(self._desk.assistant, lang, detail)
-        preface = await self._preface(writer, list(findings), nodes, "", "mail")
+        preface = await self._preface(writer, findings, nodes, "", "mail")
         for incident in preface.incidents:
             for owner in {job.owner for finding in findings for job in incident.jobs_of(finding) if job.owner}:
                 await self.note_told(incident, owner)
-        return tuple(block for block in preface.blocks if not block.more)
+        return writer.before_digest(blocks, findings, preface)
 
     # Incidents
 
@@ -131,7 +136,3 @@ class Incidents:
             if len(configured) == 1 or (alone and cluster.scheduler in names) or names & set(cluster.schedds):
                 names.update(filter(None, (cluster.name, cluster.pool)))
         return [notice for notice in notices if notice.matches(findings, question, names)]
-
-
-def new_id() -> str:
-    return secrets.token_hex(3)

@@ -1,6 +1,7 @@
 """Incidents and staff's notices, and which findings each one bears on."""
 
 import re
+import secrets
 from typing import Literal
 
 from msgspec import Struct
@@ -9,6 +10,8 @@ from bot.diagnosis.patterns.suspects import node_can_cause
 from bot.model import Finding, Job
 from knowledge.schema import Scheduler
 
+Kind = Literal["node", "surge"]
+
 BAD_NODE = "node.black-hole"
 # An incident is named from exit statuses alone. A job's error output can give the same fault one of these names.
 _FAULTS_OF_A_SITE = ("disk.", "file.", "env.", "auth.", "node.", "mpi.")
@@ -16,7 +19,7 @@ _FAULTS_OF_A_SITE = ("disk.", "file.", "env.", "auth.", "node.", "mpi.")
 
 class Incident(Struct, frozen=True, kw_only=True):
     id: str
-    kind: Literal["node", "surge"]
+    kind: Kind
     subject: str
     """The node, or the cause."""
     place: str
@@ -39,8 +42,11 @@ class Incident(Struct, frozen=True, kw_only=True):
     nodes: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
     endings: tuple[str, ...] = ()
-    broken_arrays: tuple[str, ...] = ()
-    """They fail on other nodes too."""
+    broken: tuple[str, ...] = ()
+    """Arrays and single jobs whose like fail on other nodes too."""
+
+    def is_broken(self, job: Job) -> bool:
+        return (job.array or job.id) in self.broken
 
     def jobs_of(self, finding: Finding) -> tuple[Job, ...]:
         """Those of the finding's jobs that it may explain."""
@@ -48,7 +54,7 @@ class Incident(Struct, frozen=True, kw_only=True):
         if self.kind == "node":
             if finding.sure and (not node_can_cause(finding.cause) or finding.cause == "exit.script-syntax"):
                 return ()
-            return tuple(job for job in jobs if job.host == self.subject and job.array not in self.broken_arrays)
+            return tuple(job for job in jobs if job.host == self.subject and not self.is_broken(job))
         if finding.sure and finding.cause == self.subject:
             return tuple(jobs)
         open_question = not finding.sure or finding.cause.startswith(_FAULTS_OF_A_SITE)
@@ -90,6 +96,10 @@ class OutageNotice(Struct, frozen=True, kw_only=True):
             (self.words, lambda word: _names(text, word)),
         )
         return all(any(holds(value.casefold()) for value in values) for values, holds in tests if values)
+
+
+def new_id() -> str:
+    return secrets.token_hex(4)
 
 
 def went_wrong(job: Job) -> bool:

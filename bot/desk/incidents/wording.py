@@ -9,11 +9,14 @@ from bot.assistant import Assistant
 from bot.desk.incidents.records import BAD_NODE, Incident, OutageNotice
 from bot.diagnosis.particulars import particularised
 from bot.model import Answer, Block, Detail, Facts, Finding, Job, Remark, WrittenFinding
+from bot.reply.job_lists import ranges
 from bot.reply.redaction import masked
 from knowledge.text import Span, Text, plain
 from knowledge.values import Value
 
 _MOST_NODES = 2
+_ADVICE = ("step", "choice")
+_QUOTE = ("paragraph", True)
 
 
 class Preface(Struct, frozen=True):
@@ -30,7 +33,6 @@ class IncidentWriter:
         self, findings: Sequence[Finding], incidents: Sequence[Incident], notices: Sequence[OutageNotice]
     ) -> Preface:
         blocks = [block for notice in notices for block in self.notice(notice)]
-        named = {finding.values.get("host") for finding in findings if finding.cause == BAD_NODE}
         written: list[WrittenFinding] = []
         told: list[Incident] = []
         for incident in incidents:
@@ -39,7 +41,9 @@ class IncidentWriter:
                 continue
             if incident.kind == "surge":
                 blocks += self.surge(incident)
-            elif incident.subject not in named and len(written) < _MOST_NODES:
+            elif len(written) >= _MOST_NODES:
+                continue
+            else:
                 answer = self.node(incident, jobs)
                 blocks += answer.blocks
                 written += answer.findings
@@ -68,6 +72,12 @@ class IncidentWriter:
             Block("paragraph", self.say("surge_over" if incident.closed else "surge_open")),
         ]
 
+    def news(self, incident: Incident, jobs: tuple[Job, ...]) -> list[Block]:
+        """For the owner of those jobs, who has not asked."""
+        if incident.kind == "node":
+            return [block for block in self.node(incident, jobs).blocks if not block.more]
+        return [*self.surge(incident), Block("note", self.say("your_jobs", names=ranges(jobs)))]
+
     def notice(self, notice: OutageNotice) -> list[Block]:
         """Staff's text is never a template or markup."""
         lines = [Block("paragraph", (Span(masked(line)),)) for line in notice.text.splitlines() if line.strip()]
@@ -86,25 +96,47 @@ class IncidentWriter:
         ]
 
     def before(self, answer: Answer, preface: Preface) -> Answer:
-        blocks = answer.blocks
-        if preface.findings:
-            blocks = self._without_contradiction(answer)
-            blamed = {id(job) for finding in preface.findings for job in finding.source.jobs}
-            if all(id(job) in blamed for finding in answer.findings for job in finding.source.jobs):
-                blocks = tuple(replace(block, more=True) for block in blocks)
-        return replace(answer, findings=preface.findings + answer.findings, blocks=preface.blocks + blocks)
+        blocks = _beside_a_node(answer.blocks, preface, self._singling_out_none(answer))
+        if _explains_all(preface, [finding.source for finding in answer.findings]):
+            blocks = tuple(replace(block, more=block.more or block.role in _ADVICE) for block in blocks)
+        findings = (finding for finding in answer.findings if not (preface.findings and finding.cause == BAD_NODE))
+        return replace(answer, findings=(*preface.findings, *findings), blocks=preface.blocks + blocks)
+
+    def before_digest(self, blocks: tuple[Block, ...], findings: list[Finding], preface: Preface) -> tuple[Block, ...]:
+        if _explains_all(preface, findings):
+            # Advice on the job itself would only mislead. What it printed still helps staff.
+            blocks = tuple(
+                block for block in blocks if block.role == "note" or (block.role, bool(block.code)) == _QUOTE
+            )
+        return (*(block for block in preface.blocks if not block.more), *_beside_a_node(blocks, preface, set()))
 
     def say(self, name: str, **values: Value) -> Text:
         return self._assistant.writer.message(f"incident.{name}", self._lang, values)
 
-    def _without_contradiction(self, answer: Answer) -> tuple[Block, ...]:
+    def _singling_out_none(self, answer: Answer) -> set[str]:
         """One array alone may single out no node, where everyone's jobs do."""
         remarks = (r for finding in answer.findings for r in finding.source.evidence if r.key == "evidence.siblings")
-        outdated = {plain(self._assistant.writer.message(r.key, self._lang, r.values)) for r in remarks}
-        return tuple(block for block in answer.blocks if plain(block.text) not in outdated)
+        return {plain(self._assistant.writer.message(r.key, self._lang, r.values)) for r in remarks}
 
     def _title(self, incident: Incident) -> Text:
         return self._assistant.writer.entry(incident.subject, self._lang, incident.scheduler, {}).title
+
+
+def _explains_all(preface: Preface, findings: Sequence[Finding]) -> bool:
+    blamed = {id(job) for finding in preface.findings for job in finding.source.jobs}
+    return bool(blamed) and all(id(job) in blamed for finding in findings for job in finding.jobs)
+
+
+def _beside_a_node(blocks: tuple[Block, ...], preface: Preface, outdated: set[str]) -> tuple[Block, ...]:
+    """Without the verdict on nodes that was drawn from one array, if everyone's jobs give one."""
+    if not preface.findings:
+        return blocks
+    kept, cause = [], None
+    for block in blocks:
+        cause = block.cause if block.role == "headline" else cause
+        if cause != BAD_NODE and plain(block.text) not in outdated:
+            kept.append(block)
+    return tuple(kept)
 
 
 def _figures(incident: Incident) -> dict[str, str | int | float | None]:

@@ -147,4 +147,6 @@ class Dispatcher:
         digest = await self._desk.in_thread(
             lambda: DigestWriter(self._desk.assistant, lang, detail).write(found, pause)
         )
-        return digest.subject, digest.blocks
+        # A bad node or a posted outage goes first.
+        groups = [group for group in groups_of(found.events) if group.cause]
+        return digest.subject, await self._desk.incidents.lead_digest(digest.blocks, groups, lang, detail)

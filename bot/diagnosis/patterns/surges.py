@@ -24,7 +24,7 @@ class Surge(Struct, frozen=True):
 
 def recent_failures(window: Window, now: int, bad_nodes: Collection[str]) -> dict[str, Surge]:
     """By cause, whether or not it is unusual."""
-    recent = [job for job in window.outcomes if job.ended > now - SPAN and job.node not in bad_nodes]
+    recent = [job for job in window.ended_after(now - SPAN) if job.node not in bad_nodes]
     users = len({job.owner for job in recent})
     causes: dict[str, list[Outcome]] = {}
     for job in recent:

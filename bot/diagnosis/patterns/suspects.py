@@ -15,10 +15,11 @@ from msgspec import Struct
 from bot.diagnosis.patterns.window import Outcome, Window
 
 # Every node is looked at all day, so chance must be a far worse explanation than for a single test.
-_ODDS = log(50_000)
+_ODDS = log(10_000)
 _BAD_NODE_FAILS = 0.9
 # Submissions are sound, flaky or broken: each kind's share, and the beta distribution of its failure rate.
 _SUBMISSIONS = ((0.82, 1, 50), (0.10, 1, 1), (0.08, 50, 1))
+_NEWCOMER = 0.4
 _LEAST_FAILURES = 4
 _LONGEST_STREAK = 300
 _SAME_TIME = 900
@@ -56,15 +57,16 @@ def suspect(window: Window, jobs: Sequence[Outcome], running: Collection[Outcome
     node, failures = jobs[0].node or "", tuple(job for job in jobs if job.cause)
     weights: list[tuple[float, int]] = []
     controls: set[Outcome] = set()
-    for own in _grouped(jobs, "owner"):
+    for own in grouped(jobs, "owner"):
         unmatched = []
-        for here in _grouped(own, "array"):
+        for here in grouped(own, "array"):
             elsewhere = like_jobs_elsewhere(window, here, running)
             controls.update(elsewhere)
             weight = _weight(here, elsewhere)
-            # With nothing to compare, all of one user's failures may be a single mistake.
             (weights if weight[0] < 0 or any(not job.cause for job in elsewhere) else unmatched).append(weight)
-        weights += sorted(unmatched)[-1:]
+        # With nothing to compare, all of one user's failures may be one mistake. Newcomers make many, and come in classes.
+        trust = 1 if any(not job.cause for job in window.by_owner[own[0].owner]) else _NEWCOMER
+        weights += [(weight * trust, count) for weight, count in sorted(unmatched)[-1:]]
     if sum(weight for weight, _ in weights) < _ODDS:
         return None
     # While jobs fail everywhere, no failure is surprising.
@@ -82,7 +84,7 @@ def has_recovered(window: Window, node: str, last_failure: int) -> bool:
 
 def like_jobs_elsewhere(window: Window, here: Sequence[Outcome], running: Iterable[Outcome] = ()) -> list[Outcome]:
     """For tasks of one array, or one user's single jobs. A task that has far outlived these counts as sound."""
-    first, outlived = here[0], 30 + 2 * max(job.ended - job.started for job in here)
+    first, outlived = here[0], 20 + 1.5 * max(job.ended - job.started for job in here)
     begin, end = min(job.started for job in here) - _SAME_TIME, max(job.started for job in here) + _SAME_TIME
     survivors = (job for job in running if job.owner == first.owner and job.ended - job.started > outlived)
     return [
@@ -95,7 +97,7 @@ def like_jobs_elsewhere(window: Window, here: Sequence[Outcome], running: Iterab
     ]
 
 
-def _grouped(jobs: Iterable[Outcome], field: str) -> list[list[Outcome]]:
+def grouped(jobs: Iterable[Outcome], field: str) -> list[list[Outcome]]:
     groups = defaultdict(list)
     for job in jobs:
         groups[getattr(job, field)].append(job)
@@ -143,5 +145,5 @@ def _failure_rate_elsewhere(window: Window, failures: Sequence[Outcome]) -> floa
         for job in window.outcomes
         if job.node != node and (job.started // 120 in starts or job.ended // 120 in ends)
     ]
-    rates = [fmean(bool(job.cause) for job in own) for own in _grouped(then, "owner")]
+    rates = [fmean(bool(job.cause) for job in own) for own in grouped(then, "owner")]
     return (sum(rates) + 0.02) / (len(rates) + 2)

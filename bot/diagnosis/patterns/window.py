@@ -27,15 +27,21 @@ class Window:
         self.outcomes: dict[Outcome, None] = {}
         self.by_node: dict[str, dict[Outcome, None]] = {}
         self.by_owner: dict[str, dict[Outcome, None]] = {}
+        self._by_minute: dict[int, dict[Outcome, None]] = {}
 
     def add(self, outcomes: Iterable[Outcome]) -> None:
         for outcome in outcomes:
             self.outcomes[outcome] = None
             self.by_owner.setdefault(outcome.owner, {})[outcome] = None
+            self._by_minute.setdefault(outcome.ended // 60, {})[outcome] = None
             if outcome.node:
                 self.by_node.setdefault(outcome.node, {})[outcome] = None
 
+    def ended_after(self, moment: int) -> list[Outcome]:
+        minutes = (jobs for minute, jobs in self._by_minute.items() if minute >= moment // 60)
+        return [job for jobs in minutes for job in jobs if job.ended > moment]
+
     def forget(self, before: int) -> None:
         kept = [outcome for outcome in self.outcomes if outcome.ended >= before][-MAX_OUTCOMES:]
-        self.outcomes, self.by_node, self.by_owner = {}, {}, {}
+        self.outcomes, self.by_node, self.by_owner, self._by_minute = {}, {}, {}, {}
         self.add(kept)
