@@ -9,7 +9,7 @@ from bot.schedulers.actions import Action, Exclude, Release, Request, Requestabl
 _REQUESTABLE: tuple[Requestable, ...] = ("memory", "disk", "cpus", "gpus", "time")
 _RUN_AGAIN: dict[str | None, tuple[Action, ...]] = {"held": (Release(),), "ended": (Requeue(),)}
 _HOST = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,252}")
-_LIMIT_IN_CONDITION = re.compile(r"\b(mem_free|[hs]_(?:vmem|rss|data|rt))=")
+_LIMIT_IN_CONDITION = re.compile(r"\b((?:m_)?mem_free|mem_total|[hs]_(?:vmem|rss|data|rt))=")
 
 
 def remedy(finding: Finding, job: Job) -> tuple[Action, ...]:
@@ -31,6 +31,10 @@ def remedy(finding: Finding, job: Job) -> tuple[Action, ...]:
             return (Release(own_hold=True),)
         case "wait.start-time", case if job.state == "waiting" or (job.state, case) == ("held", "missed"):
             changes = (StartNow(),)
+        case "wait.unmatchable", _ if job.state == "waiting" and "DeferralWindow" in str(
+            finding.values.get("condition")
+        ):
+            return (StartNow(),)
         case "wait.unmatchable", case if job.state == "waiting" and case in _REQUESTABLE:
             changes = _lowered(finding, job)
     return changes and changes + again
@@ -41,6 +45,8 @@ def _request(finding: Finding, job: Job, resource: Requestable, limit: str | Non
     if resource == "memory":
         before = (before or job.requested.virtual_memory or 0) // (job.requested.nodes or 1) or None
     if isinstance(amount, int) and amount > 0:
+        # No host ever has all of its memory free. The `request` step of `wait.unmatchable` takes the same share.
+        amount = amount * 3 // 4 if limit == "mem_free" else amount
         yield Request(resource, amount, None if resource == "disk" and limit else before, limit)
 
 

@@ -64,7 +64,7 @@ class FixWriter:
         yield Block("headline", heading, cause=change.cause)
         for number, action in enumerate(change.actions, 1):
             yield Block("step", self._action(action), number=number)
-        if change.cause == "wait.unmatchable":
+        if change.cause == "wait.unmatchable" and isinstance(change.actions[0], Request):
             yield Block("note", self.say("lowered"))
 
     def _action(self, action: Action) -> Text:
