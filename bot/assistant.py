@@ -18,6 +18,7 @@ from knowledge.writer import Writer
 
 if TYPE_CHECKING:
     from bot.listening import Listener
+    from bot.understanding.references import References
 
 STRANGER = Asker()
 MAX_JOB_IDS = 100
@@ -44,19 +45,22 @@ class Assistant:
     ) -> Answer:
         """Raises `InputError` for input that is empty, binary or past a limit."""
         facts, written_in = self.read(message)
+        lang, prose = self.language(message, written_in), facts.prose
+        if prose and (answer := self._references.look_up(facts, message.scheduler or self._usual, lang)):
+            return answer
         job_ids = _ids_to_fetch(facts)
         if not offline and (job_ids or message.own_jobs):
             facts = self.fetcher.complete(facts, job_ids, asker, message.cluster)
         facts, findings = self.interpreter.interpret(facts, self.diagnoser.diagnose(facts))
-        return self.write(facts, findings, self.language(message, written_in), detail, about_jobs=message.own_jobs)
+        answer = self.write(facts, findings, lang, detail, about_jobs=message.own_jobs)
+        return self._references.added_to(answer, prose) if prose or self.library.site else answer
 
     def read(self, message: Message) -> tuple[Facts, str | None]:
         """What the message itself holds, and the language that it is written in."""
         if message.text.strip() or message.files or not (message.job_ids or message.own_jobs):
             return self._listener.hear(message)
-        return Facts(
-            message.scheduler, tuple(job_called(job_id, message.scheduler) for job_id in message.job_ids)
-        ), None
+        jobs = tuple(job_called(job_id, message.scheduler) for job_id in message.job_ids)
+        return Facts(message.scheduler, jobs), None
 
     def write(
         self, facts: Facts, findings: list[Finding], lang: str, detail: Detail = "full", *, about_jobs: bool = False
@@ -83,6 +87,12 @@ class Assistant:
         from bot.listening import Listener
 
         return Listener(self.library, self._usual)
+
+    @cached_property
+    def _references(self) -> "References":
+        from bot.understanding.references import References
+
+        return References(self.writer)
 
 
 def _ids_to_fetch(facts: Facts) -> tuple[str, ...]:

@@ -25,13 +25,22 @@ from bot.desk.channels import Profile
 from bot.desk.desk import open_desk
 from bot.reply.plain import blocks_as_text
 from tests.live.labs import eventually, free_port
-from tests.support import JOBDOCTOR
+from tests.support import JOBDOCTOR, offline_assistant
+
+
+def _share_classifier(data_dir):
+    """Fitting takes longer than a test waits for an answer, so all tests use one fit."""
+    offline_assistant().interpreter.classifier()
+    Path(data_dir).mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        Path(data_dir, "understanding").symlink_to(offline_assistant().settings.data_dir / "understanding")
 
 
 def service_settings(folder, *, durable=False, **tables):
     """Tables are dicts, as in the TOML file. No scheduler is asked, unless `clusters` is given (None finds them)."""
     redis = {} if durable else {"url": "memory://"}
     table = {"data_dir": str(folder), "clusters": [], "redis": redis, **tables}
+    _share_classifier(table["data_dir"])
     return msgspec.convert(table, Settings, strict=False, dec_hook=lambda kind, value: Path(value))
 
 
@@ -123,6 +132,7 @@ class Service:
         self.environment = os.environ | (environment or {})
         table = {"data_dir": str(self.folder / "data"), "http": {"listen": f"127.0.0.1:{self.port}"}, "clusters": []}
         table = {key: value for key, value in (table | tables).items() if value is not None}
+        _share_classifier(table["data_dir"])
         self.config.write_text(rtoml.dumps(table))
         self._redis_pid = Path(table["data_dir"]) / "redis" / "server.pid"
 

@@ -109,7 +109,9 @@ class SectionWriter:
         recipe: StepRecipe = self._writer.library.probes[key]
         template = recipe.command_for(scheduler)
         command = self._writer.command(template, scheduler, self._values(finding)) if template else None
-        kind = recipe.kind if command and not BLANK.search(command) else "example"
+        if command is None:
+            return Step(self.say("probe.no_scheduler"), None, "example", key)
+        kind = recipe.kind if not BLANK.search(command) else "example"
         return Step(self.say(f"probe.{key}", problem=job.stderr_problem if job else None), command, kind, key)
 
 

@@ -9,7 +9,7 @@ from bot.model import Document, Facts, Job, Origin
 from bot.schedulers import registry
 from bot.schedulers.contract import Reading
 from bot.schedulers.merging import assemble
-from knowledge.schema import Scheduler
+from knowledge.schema import SCHEDULERS, Scheduler
 
 _SAMPLE = 50_000
 _TASK_ID = re.compile(r"(\d+)(?:[._](\d+)|\[(\d+)\](\..*)?)")
@@ -24,14 +24,14 @@ def recognise(documents: Sequence[Document], usual: Scheduler | None = None) -> 
         name: sum(
             weight for marker, weight in registry.markers(name).items() if re.search(marker, sample, re.MULTILINE)
         )
-        for name in registry.SUPPORTED
+        for name in SCHEDULERS
     }
     leaders = [name for name, score in scores.items() if score == max(scores.values()) > 0]
     return leaders[0] if len(leaders) == 1 else usual if usual in leaders else None
 
 
 def read(documents: Sequence[Document], scheduler: Scheduler | None) -> Reading:
-    if scheduler is None or scheduler not in registry.SUPPORTED:
+    if scheduler is None:
         return Reading(rest=tuple(documents))
     reading = registry.reader(scheduler).read(documents)
     return replace(reading, jobs=tuple(replace(job, scheduler=scheduler) for job in reading.jobs))

@@ -20,9 +20,12 @@ from knowledge.signatures import SignatureIndex
 if TYPE_CHECKING:
     from bot.understanding.classifier import Classifier
 
-_WORD = re.compile(r"(?<![\w.\[])[^\W\d_]{2,}")
+# Not the pieces of a command, an option or a host name.
+_WORD = re.compile(r"(?<![\w.\[-])[^\W\d_]{2,}+(?!\w)")
 _LONGEST_PROSE = 3000
 _LONGEST_OUTPUT = 600
+# A job that looks healthy to its scheduler can have these, and only its owner can tell.
+_UNSEEN = {"ok.running": ("job.hung", "job.slow"), "ok.completed": ("file.output-missing", "job.slow")}
 _ADVISED = ("memory_new", "time_new", "disk_new", "cpus_new")
 
 
@@ -77,7 +80,7 @@ class Interpreter:
     def _with_request(self, facts: Facts, findings: list[Finding]) -> list[Finding]:
         """The facts stand. The words may ask how to do something, or which of a healthy job's findings matters."""
         healthy = findings[0].cause.startswith("ok.")
-        asked = facts.prose if healthy and len(findings) > 1 else self._requests.questions(facts.prose)
+        asked = facts.prose if healthy else self._requests.questions(facts.prose)
         if len(_WORD.findall(asked)) < 2:
             return findings
         scores = self._scores(asked[:_LONGEST_PROSE], facts)
@@ -87,11 +90,11 @@ class Interpreter:
         if healthy and meant and not promoted.cause.startswith("ok."):
             lead = promoted if promoted.sure else replace(promoted, confidence="likely")
             return [lead, *(finding for finding in findings if finding is not promoted)]
-        if not (best.startswith("howto.") and fusion.is_clear(scores)):
+        if not (best.startswith(("howto.", *_UNSEEN.get(findings[0].cause, ()))) and fusion.is_clear(scores)):
             return findings
-        howto = replace(self._finding(best, facts, findings), confidence="likely")
+        added = replace(self._finding(best, facts, findings), confidence="likely")
         others = [finding for finding in findings if finding.cause != best]
-        return [howto, *others] if healthy else _sure_first([*others, howto])
+        return [added, *others] if healthy else _sure_first([*others, added])
 
     def _scores(self, text: str, facts: Facts) -> dict[str, float]:
         return {

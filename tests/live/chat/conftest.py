@@ -3,10 +3,8 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from bot import Assistant, Message
-from tests.live.labs import ROOT
 from tests.live.labs.synapse import homeserver_at, running_synapse
-from tests.service import service_settings, serving
+from tests.service import serving
 from tests.slack.workspace import running_workspace
 
 
@@ -14,14 +12,6 @@ from tests.slack.workspace import running_workspace
 def synapse():
     with running_synapse() as url:
         yield url
-
-
-@pytest.fixture(scope="session")
-def fitted_classifier():
-    """Its folder, so that no service has to fit it as it starts."""
-    ROOT.mkdir(mode=0o755, parents=True, exist_ok=True)
-    Assistant(service_settings(ROOT)).answer(Message("Why is my job still waiting?"))
-    return ROOT / "understanding"
 
 
 @pytest.fixture
@@ -37,10 +27,8 @@ async def slack():
 
 
 @pytest.fixture
-async def serve(tmp_path, slack, fitted_classifier):
+async def serve(tmp_path, slack):
     """Starts `jobdoctor serve`, without blocking the loop that Slack's stand-in and the Matrix users run on."""
-    (tmp_path / "data").mkdir()
-    (tmp_path / "data/understanding").symlink_to(fitted_classifier)
     async with AsyncExitStack() as stack:
 
         async def start(environment=None, **tables):

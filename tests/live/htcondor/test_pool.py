@@ -10,6 +10,7 @@ import pytest
 from bot import Asker, Assistant, Message, Settings
 from bot.settings import ClusterSettings
 from tests.live.labs import eventually
+from tests.live.labs.htcondor import HOME
 from tests.live.labs.installed import installed
 from tests.support import LANGUAGES, causes, commands
 
@@ -24,7 +25,7 @@ QUESTIONS = {
 
 
 def bot(*arguments, user="user1", cwd="/", text=None, **variables):
-    environment = os.environ | {"XDG_DATA_HOME": "/nonexistent"} | variables
+    environment = os.environ | {"XDG_DATA_HOME": str(HOME / "home" / user)} | variables
     command = [installed() / "jobdoctor", *map(str, arguments), "--json"]
     done = subprocess.run(
         command,
