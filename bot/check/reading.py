@@ -11,9 +11,8 @@ from msgspec import Struct
 from bot.check import interpreter, shell, typography
 from bot.check.source import Source, refusal
 from bot.check.threads import thread_faults
-from bot.schedulers import registry
 from bot.schedulers.drafts.values import CheckModule, Draft, Fault, Script
-from knowledge.schema import Scheduler
+from knowledge.schema import SCHEDULERS, Scheduler
 
 
 class Reading(Struct, frozen=True):
@@ -40,7 +39,7 @@ def _directive(scheduler: Scheduler) -> re.Pattern[str]:
 def recognised(source: Source, usual: Scheduler | None) -> Scheduler | None:
     """A script may carry directives for several schedulers. Then the site's own counts, or else the most used."""
     lines = [typography.plain_line(line)[0] for line in source.lines]
-    counts = {name: sum(map(bool, map(_directive(name).match, lines))) for name in registry.SUPPORTED}
+    counts = {name: sum(map(bool, map(_directive(name).match, lines))) for name in SCHEDULERS}
     # A shell script can set a variable called `executable`, too.
     has_queue = any(re.match(r"\s*+queue\b(?!\s*+=)", line, re.IGNORECASE) for line in lines)
     if not has_queue and (lines[0].startswith("#!") or sum(counts.values()) > counts["htcondor"]):
