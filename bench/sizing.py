@@ -1,17 +1,20 @@
 """Sizing beside two common rules, on seeded synthetic traces. No real trace is used.
 
 Each rule sees the runs so far, and its request serves the next few. A run that does not fit is charged in full and
-repeated with double. Ours is asked as a user would: a `sacct` listing and the question go in, an `edit` line comes out.
+repeated with double. For each shape, a pasted `sacct` listing is checked to give the same request as our rule.
 """
 
 from collections.abc import Callable
 from math import ceil, exp
 from random import Random
 
+from bot.diagnosis.sizing.advice import memory_request
+from bot.model.sizing import Measure
 from tests.sizing.histories import ask, megabytes, sacct
 
 Run = tuple[str, float, int]
-SEEDS, LENGTH, FIRST, STRIDE = range(5), 200, 5, 5
+MB = 2**20
+SEEDS, LENGTH, FIRST, STRIDE = range(10), 200, 5, 5
 
 
 def wandering(random: Random) -> list[float]:
@@ -43,6 +46,11 @@ SHAPES = {
 
 
 def ours(past: list[Run]) -> float:
+    measures = [Measure(int(peak) * MB, seconds=seconds) for _, peak, seconds in past]
+    return memory_request(measures, None, automatic_retry=False).amount / MB
+
+
+def pasted(past: list[Run]) -> float:
     """Among the runs of another, far larger program."""
     listing = sacct([run for own in past for run in (("assemble", 90000, 600), own)], requested=128000)
     return megabytes(ask(listing))
@@ -73,8 +81,9 @@ def main() -> None:
     print("Synthetic traces. Memory-hours wasted as a share of those used (and first attempts that failed).")
     print(f"{'':12}" + "".join(f"{name:>18}" for name in RULES))
     for shape, peaks in SHAPES.items():
-        traces = [
+        traces: list[list[Run]] = [
             [("align", round(peak), int(random.lognormvariate(8, 0.4))) for peak in peaks(random)]
             for random in map(Random, SEEDS)
         ]
+        assert pasted(traces[0]) == ours(traces[0]), shape
         print(f"{shape:12}" + "".join(f"{replay(rule, traces):>18}" for rule in RULES.values()), flush=True)

@@ -18,6 +18,7 @@ from knowledge.writer import Writer
 
 if TYPE_CHECKING:
     from bot.listening import Listener
+    from bot.sizing_advisor import SizingAdvisor
     from bot.understanding.references import References
 
 STRANGER = Asker()
@@ -52,6 +53,8 @@ class Assistant:
         if not offline and (job_ids or message.own_jobs):
             facts = self.fetcher.complete(facts, job_ids, asker, message.cluster)
         facts, findings = self.interpreter.interpret(facts, self.diagnoser.diagnose(facts))
+        if facts.prose:
+            facts, findings = self._sizing.improve(facts, findings, asker, offline=offline)
         answer = self.write(facts, findings, lang, detail, about_jobs=message.own_jobs)
         return self._references.added_to(answer, prose) if prose or self.library.site else answer
 
@@ -93,6 +96,12 @@ class Assistant:
         from bot.understanding.references import References
 
         return References(self.writer)
+
+    @cached_property
+    def _sizing(self) -> "SizingAdvisor":
+        from bot.sizing_advisor import SizingAdvisor
+
+        return SizingAdvisor(self.library, self.fetcher)
 
 
 def _ids_to_fetch(facts: Facts) -> tuple[str, ...]:

@@ -19,7 +19,7 @@ def sizing_finding(advice: Advice, lead: Job, program: str | None, left_out: Seq
     memory, time = advice.memory, advice.time
     values: dict[str, str | int | None] = {
         "memory_new": memory.amount if memory else None,
-        "memory_new_per_cpu": memory.amount // (lead.requested.cpus or 1) if memory else None,
+        "memory_new_per_cpu": _per_core(memory, lead.requested.cpus or 1) if memory else None,
         "memory_retry": advice.last_retry,
         "time_new": time.amount if time else None,
         "limit_name": "vmem" if advice.virtual else None,
@@ -45,6 +45,12 @@ def chart(request: Request, scale: int, unit: str) -> str:
     rows = [row(edge) for edge in edges]
     rows.insert(sum(edge <= line for edge in edges), f"== {line:>{width}} {unit} {'=' * (_BAR + 1)}")
     return "\n".join(rows)
+
+
+def _per_core(memory: Request, cores: int) -> int:
+    """Commands round up, which must not carry the total past the largest machine."""
+    share = memory.amount // cores
+    return share // _MB * _MB if memory.ceiling else share
 
 
 def _edges(amounts: list[int], rows: int) -> list[int]:

@@ -4,25 +4,18 @@ import re
 
 from bot import Asker, Message
 from bot.reply.plain import as_json
-from bot.sizing_advisor import SizingAdvisor
 from tests.support import offline_assistant
 
 QUESTION = "How much memory and time should I ask for?"
 STRANGER = Asker()
 
 
-def answered(text, assistant=None, asker=STRANGER, lang=None):
-    assistant = assistant or offline_assistant()
-    facts, written_in = assistant.read(Message(text))
-    if ids := [job.id for job in facts.jobs if job.id]:
-        facts = assistant.fetcher.complete(facts, ids, asker)
-    facts, findings = assistant.interpreter.interpret(facts, assistant.diagnoser.diagnose(facts))
-    facts, findings = SizingAdvisor(assistant.library, assistant.fetcher).improve(facts, findings, asker)
-    return assistant.write(facts, findings, lang or written_in or "en")
+def answered(text, assistant=None, asker=STRANGER):
+    return (assistant or offline_assistant()).answer(Message(text), asker)
 
 
-def ask(listing, question=QUESTION, **options):
-    return as_json(answered(f"{question}\n\n{listing}", **options))
+def ask(listing, question=QUESTION):
+    return as_json(answered(f"{question}\n\n{listing}"))
 
 
 def edits(answer):

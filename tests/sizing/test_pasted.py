@@ -9,8 +9,16 @@ from tests.sizing.histories import ask, condor_af, condor_long, edits, megabytes
 from tests.support import causes
 
 RUNS = [("align", peak, 3000) for peak in (900, 1000, 800)]
+
+
+def headless_sacct(runs):
+    header, _, rows = sacct(runs).partition("\n")
+    return f"$ sacct -nP -o {header.replace('|', ',')}\n{rows}"
+
+
 LISTINGS = [
     (sacct, "#SBATCH --mem=1216M"),
+    (headless_sacct, "#SBATCH --mem=1216M"),
     (condor_long, "request_memory = 1216M"),
     (histories.condor_log, "request_memory = 1216M"),
     (partial(condor_af, above=" ID  MemoryUsage RemoteWallClockTime"), "request_memory = 1216M"),
@@ -96,3 +104,21 @@ def test_rows_without_ids_are_read_oldest_first():
 def test_a_listing_without_memory_sizes_only_the_time():
     answer = ask("JobID|JobName|State|Elapsed\n11|sim|COMPLETED|01:00:00\n12|sim|COMPLETED|02:00:00")
     assert edits(answer) == ["#SBATCH --time=03:00:00"]
+
+
+def test_a_step_with_an_unknown_number_of_tasks_is_sized_with_a_warning():
+    rows = (f"{n}|COMPLETED|\n{n}.batch|COMPLETED|4M\n{n}.0|COMPLETED|1000M" for n in (11, 12))
+    answer = ask("\n".join(["JobID|State|MaxRSS", *rows]))
+    assert megabytes(answer) == 1216
+    assert "NTasks" in answer["text"]
+
+
+def test_slurm_s_request_is_for_each_node():
+    rows = (f"{n}|COMPLETED|2||\n{n}.0|COMPLETED|2|8|250M" for n in (11, 12))
+    assert megabytes(ask("\n".join(["JobID|State|NNodes|NTasks|MaxRSS", *rows]))) == 1216
+
+
+def test_a_listing_without_ids_asks_for_them():
+    assert (
+        "no JobID column" in ask("sacct\nJobName|State|MaxRSS\n" + "sim|COMPLETED|\nbatch|COMPLETED|9M\n" * 3)["text"]
+    )

@@ -60,6 +60,11 @@ def test_a_killed_run_is_a_lower_bound():
     assert request([1100], killed).amount < 1400 * MB
 
 
+def test_a_request_that_has_just_been_failing_is_not_advised_again():
+    assert request([1000] * 200, Measure(1536 * MB, "killed")).amount > 1536 * MB
+    assert request([1000] * 200 + [1500] * 3).amount > 1500 * MB
+
+
 def test_early_crashes_do_not_pull_the_request_down():
     assert request([2000] * 12, *[Measure(5 * MB, "cut", 2)] * 200) == request([2000] * 12)
 

@@ -1,6 +1,7 @@
 """Past runs of one program to a request for the next."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from statistics import median, median_high
 
 from bot.diagnosis.sizing.amounts import close_size, size_after_kill, time_after_kill, time_after_success
@@ -13,6 +14,7 @@ MANY = 10
 MAX_RUNS = 1000
 RETRIES_SINCE = {"htcondor": (25, 2, 1)}
 _FEW_MARGIN = 1.2
+_STREAK, _STREAK_MARGIN = 3, 1.05
 _MANY_TIME_MARGIN = 1.25
 # What a failure costs beyond its memory-hours, in average runs: another wait, and perhaps a person's time too.
 _REQUEUED, _BY_HAND = 0.25, 1.0
@@ -41,6 +43,10 @@ def memory_request(measures: Sequence[Measure], largest: int | None, *, automati
         choice = least_waste(needs, _REQUEUED if automatic_retry else _BY_HAND)
         # The best request sits exactly on a past peak, and the fewer the runs, the likelier a higher one.
         wanted, drifting = choice.request * (1 + max(0.5 / len(needs), 0.01)), choice.drifting
+        # One large run is chance. A streak is not, and a run that was just killed is about to be tried again.
+        streak = list(takewhile(lambda need: need.memory > wanted, reversed(needs)))
+        if len(streak) >= _STREAK or (streak and measures[-1].outcome == "killed"):
+            wanted, drifting = max(need.memory for need in streak) * _STREAK_MARGIN, True
     else:
         guessed = {size_after_kill(measure.amount) for measure in measures if measure.outcome == "killed"}
         wanted = max(need.memory * (1 if need.memory in guessed else _FEW_MARGIN) for need in needs)

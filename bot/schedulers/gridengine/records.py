@@ -61,8 +61,12 @@ def joined(records: Sequence[Record]) -> list[Record]:
     ]
     detailed = [place for place, record in enumerate(whole) if not record.only_listed] or range(len(whole))
     apart: dict[object, Record] = {}
-    for piece in nameless:
-        if len(detailed) == 1 and _could_be_same(whole[detailed[0]].job, piece.job):
+    # `qacct | grep maxvmem` leaves a line for each run.
+    several_runs = not whole and sum(bool(piece.job.used.virtual_memory) for piece in nameless) > 2
+    for place, piece in enumerate(nameless):
+        if several_runs and piece.job.used.virtual_memory:
+            apart[place] = piece
+        elif len(detailed) == 1 and _could_be_same(whole[detailed[0]].job, piece.job):
             whole[detailed[0]] = _join([piece, whole[detailed[0]]])
         else:
             key = (piece.job.state, piece.job.exit_status, piece.job.signal)

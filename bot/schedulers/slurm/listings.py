@@ -43,6 +43,11 @@ def pieces_of(table: Table) -> list[Piece]:
     ]
 
 
+def lacks_ids(table: Table) -> bool:
+    """Whether it shows the memory of several jobs, which cannot be told from their steps."""
+    return "maxrss" in table.columns and {"id", "raw"}.isdisjoint(table.columns) and len(table.rows) > 3
+
+
 def nodes_of(table: Table) -> list[Fields]:
     if about_jobs(table.columns):
         return []

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from bot.model import Document, Job, Origin, Reason
+from bot.model import Document, Job, Origin, Reason, Remark
 from bot.schedulers.contract import Reading
 from bot.schedulers.sheet import Sheet
 from bot.schedulers.slurm.details import take_details, take_json
 from bot.schedulers.slurm.jobs import job_from
 from bot.schedulers.slurm.kill_lines import take_kill_lines
-from bot.schedulers.slurm.listings import bare_reasons, nodes_of, pieces_of, places_of, take_rows
+from bot.schedulers.slurm.listings import bare_reasons, lacks_ids, nodes_of, pieces_of, places_of, take_rows
 from bot.schedulers.slurm.mails import take_reports, take_subjects
 from bot.schedulers.slurm.placing import Fields, Inventory
 from bot.schedulers.slurm.records import Piece, Record, Source, joined
@@ -34,13 +34,14 @@ def read(documents: Sequence[Document]) -> Reading:
     partitions: list[Fields] = []
     places: dict[str, int] = {}
     refusals: list[tuple[Reason, ...]] = []
-    script = None
+    script, unnamed = None, False
     for sheet in sheets:
         pieces += take_json(sheet)
         script = take_script(sheet) or script
         pieces += take_subjects(sheet) + take_reports(sheet) + take_kill_lines(sheet)
         for table in take_tables(sheet):
             pieces += pieces_of(table)
+            unnamed |= lacks_ids(table)
             nodes += nodes_of(table)
             places |= places_of(table)
         jobs_shown, nodes_shown, partitions_shown = take_details(sheet)
@@ -63,7 +64,7 @@ def read(documents: Sequence[Document]) -> Reading:
         jobs += [replace(planned, origin=Origin.LOG, state="rejected", reasons=found) for found in refusals if found]
     elif script and not jobs:
         jobs = [planned]
-    notes = [note for _, note in results if note][:_MAX_NOTES]
+    notes = [note for _, note in results if note][:_MAX_NOTES] + [Remark("sizing.no_ids")] * unnamed
     return Reading(tuple(jobs), tuple(sheet.rest() for sheet in sheets), inventory.machines(), tuple(notes))
 
 

@@ -26,12 +26,23 @@ def used(record: Record, request: Resources) -> Resources:
     peaks = [_peak(step) for step in (*record.steps, record.lead)]
     peak = max(filter(None, peaks), default=None) or memory(record.get("used_memory"), "B")
     # Too low a figure would bring the advice to ask for less.
-    if record.state == "COMPLETED" and not _measured_in_full(record, request):
-        peak = None
+    partly = record.state == "COMPLETED" and not _measured_in_full(record, request)
     elapsed = seconds(record.get("elapsed")) if "elapsed" in record.fields else count(record.get("elapsedraw"))
     # `sacct -X` and running jobs show no CPU time as zero.
     cpu_time = seconds(record.get("totalcpu")) or None
-    return Resources(memory=peak, time=None if record.state == "PENDING" else elapsed, cpu_time=cpu_time)
+    return Resources(
+        memory=None if partly else peak,
+        task_memory=peak if partly else None,
+        time=None if record.state == "PENDING" else elapsed,
+        cpu_time=cpu_time,
+        busy_gpus=_busy_gpus(record),
+    )
+
+
+def _busy_gpus(record: Record) -> float | None:
+    """`gres/gpuutil` is a percentage, summed over a step's GPUs. A zero may mean that nothing measures it."""
+    loads = (count(trackable(step.fields.get("usage")).get("gres/gpuutil")) for step in record.steps)
+    return max(filter(None, loads), default=0) / 100 or None
 
 
 def _memory_requested(record: Record, cpus: int | None, nodes: int) -> int | None:

@@ -44,6 +44,7 @@ _ONLY_ON_STEPS = {"maxrss", "averss", "maxvmsize", "avecpu", "tasks", "usage"}
 _HEADING = re.compile(r"[A-Za-z][\w()/:+]*")
 _CELL = re.compile(r"\([^()]{0,300}\)(?!\S)|(?i:CANCELLED by(?: ?[0-9]+)?\+?)|None assigned|\S+")
 _ROW_START = re.compile(r"\s*+[0-9]{3}[\w.+\[\]%,-]*+\s++[A-Za-z]")
+_FORMAT = re.compile(r"(?:--format[= ]| -[a-zA-Z]{0,5}o ?)['\"]?([\w%,-]++)")
 _WRAPPED_AT = 50
 _WIDEST = 5000
 
@@ -63,7 +64,7 @@ class Table(Struct, frozen=True):
 
 
 def take_tables(sheet: Sheet) -> list[Table]:
-    lines = sheet.text.split("\n")
+    lines = _with_headers(sheet.text.split("\n"))
     tables, kept, place = [], [], 0
     while place < len(lines):
         if lines[place] and _is_header(lines[place]):
@@ -74,6 +75,17 @@ def take_tables(sheet: Sheet) -> list[Table]:
             place += 1
     sheet.text = "\n".join(kept)
     return tables
+
+
+def _with_headers(lines: list[str]) -> list[str]:
+    """After `sacct --noheader`, the command names the columns."""
+    result = []
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        result.append(line)
+        if "sacct " in line and following.lstrip()[:1].isdecimal() and (named := _FORMAT.search(line[:_WIDEST])):
+            header = ("|" if "|" in following else " ").join(n.partition("%")[0] for n in named[1].split(","))
+            result += [header.lower()] if _is_header(header) else []
+    return result
 
 
 def _headings(line: str) -> list[str]:
