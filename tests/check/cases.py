@@ -155,7 +155,6 @@ FINE = {
         "request_memory = ifThenElse(MemoryUsage =!= undefined, MemoryUsage * 2, 2048)",
         'requirements = (OpSys == "LINUX" && \\\n  Arch =?= "X86_64")\nMY.Note = "a (b"',
         "if defined big\n  request_cpus = 2\nelse\n  request_cpus = 1\nendif",
-        "arguments = $(a)\nqueue a from (\n  one\n  two\n)",
         "request_tpus = 0\nsample = 3\narguments = \"-m 'two words' --threads 2\"\nrequest_cpus = 2",
     ],
     "pbs": [

@@ -93,6 +93,10 @@ def test_windows_line_ends_do_no_harm_in_a_submit_description():
     assert not causes(checked("executable = a\r\nrequest_memory = 2G\r\nqueue\r\n"))
 
 
+def test_the_items_of_a_queue_statement_are_no_statements():
+    assert not causes(checked("executable = a\narguments = $(x)\nqueue x from (\n  one\n  two\n)\n"))
+
+
 def test_a_plug_ins_option_is_a_note_and_no_finding():
     answer = checked(FRAMES["slurm"].format("#SBATCH --beeond=on"))
     assert not answer["findings"]

@@ -1,5 +1,9 @@
 """What `check` assumes of a scheduler, put to the scheduler itself."""
 
+import re
+
+import pytest
+
 from tests.check.cases import FINE, FRAMES, MISREAD, REFUSED, with_edits
 from tests.support import captures, causes
 
@@ -47,3 +51,13 @@ def test_requests_that_the_cluster_cannot_meet_are_found_and_corrected(trial):
                 assert not about_the_cluster(trial.check(with_edits(text, answer))), folder.name
         elif "ok." in (folder / "cause").read_text():
             assert not about_the_cluster(trial.check(text)), folder.name
+
+
+@pytest.mark.parametrize("started", ["htcondor"], indirect=True)
+def test_the_correction_of_an_off_by_one_gives_each_job_its_file(trial):
+    for number in (1, 2, 3):
+        (trial.folder / f"in{number}.dat").touch()
+    text = "executable = /bin/true\narguments = in$(Process).dat\ninput = in$(Process).dat\nqueue 3\n"
+    assert not trial.refusal(with_edits(text, trial.check(text)))
+    ads = (trial.folder / "ads").read_text()
+    assert sorted(re.findall(r'^(?:In|Args)="in(\d)\.dat"', ads, re.MULTILINE)) == list("112233")
