@@ -27,7 +27,7 @@ def check(session: Session, file: str, scheduler: Scheduler | None, cluster: str
         if not (named := tuple(known for known in settings.clusters or () if known.name == cluster)):
             raise refusal("no_such_cluster", text=cluster)
         settings = replace(settings, clusters=named)
-    lang = assistant.language(session._personal(Message()))
+    lang = assistant.language(session.personal(Message()))
     answer = check_file(
         script.content, script.name, settings, assistant.writer, lang, scheduler, offline=session.offline
     )

@@ -78,7 +78,7 @@ class _Run:
     def __init__(self, session: Session, selection: Selection) -> None:
         self._session, self._assistant, self._asker = session, session.assistant, session.asker
         self._fixer, self.selection = Fixer(session.assistant), selection
-        self.words = FixWriter(self._assistant, self._assistant.language(session._personal(Message())))
+        self.words = FixWriter(self._assistant, self._assistant.language(session.personal(Message())))
         self.report: dict[str, Any] = {"changes": [], "left": [], "diff": None, "results": [], "rerun": None}
         self._shown: list[Block] = []
 

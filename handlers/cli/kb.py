@@ -11,6 +11,7 @@ from typing import Any
 import click
 import msgspec
 
+from bot.check.site import site_rules
 from bot.model import Answer, Query
 from bot.reply.entries import whole_entry
 from bot.reply.faq import citation
@@ -129,6 +130,7 @@ def check(causes: tuple[str, ...], lang: str | None, thorough: bool, json_output
         raise _no_such(cause, library)
     try:
         found = problems(Writer(library), causes or None, rehearse=thorough or bool(causes))
+        site_rules(library)
     except KnowledgeError as error:
         found = [str(error)]
     if lang:

@@ -36,10 +36,10 @@ class Session:
             raise BadInput(f"--lang: choose one of {', '.join(self.assistant.library.language_codes)}")
 
     def answer(self, message: Message) -> Answer:
-        return self.assistant.answer(self._personal(message), self.asker, offline=self.offline)
+        return self.assistant.answer(self.personal(message), self.asker, offline=self.offline)
 
     def refusal(self, error: InputError) -> str:
-        return plain(self.assistant.refusal(error, self._personal(Message())))
+        return plain(self.assistant.refusal(error, self.personal(Message())))
 
     def show(self, answer: Answer) -> None:
         if self.json_output:
@@ -52,7 +52,7 @@ class Session:
         else:
             click.echo(as_text(answer, more=self.more))
 
-    def _personal(self, message: Message) -> Message:
+    def personal(self, message: Message) -> Message:
         locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG") or ""
         # An English locale is most machines' default, and says less than the site's own choice.
         profile = locale[:2] if not locale.startswith("en") else None

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from bot.access import owns
 from bot.assistant import Assistant
-from bot.desk.chat import buttons
+from bot.desk.chat import buttons, checking
 from bot.desk.chat.grammar import Grammar
 from bot.desk.chat.memory import Exchange, Question, new_id
 from bot.desk.chat.turn import Turn
@@ -20,6 +20,8 @@ from knowledge.text import Span
 async def respond(turn: Turn, grammar: Grammar) -> None:
     text, previous, addressed = turn.event.text, turn.previous, turn.event.addressed
     files = await download(turn)
+    if addressed and await checking.answered(turn, grammar, files):
+        return
     question = Question(text, files=tuple(file.name or "" for file in files))
     if previous and not files:
         if text.strip(" .)") in map(str, range(1, len(previous.choices) + 1)):

@@ -24,9 +24,10 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_HELP = ("ask", "mine", "watch", "notify", "mute", "lang", "link", "settings", "human", "forget")
+_HELP = ("ask", "mine", "check", "watch", "notify", "mute", "lang", "link", "settings", "human", "forget")
 _NEED_AN_ACCOUNT = ("watch", "unwatch", "mute", "unmute", "notify")
 _TRIES = 4
+_BACKLOG_MINUTES = 4
 
 
 class Conversation:
@@ -48,9 +49,13 @@ class Conversation:
         await self._events.add(replace(event, text=masked(event.text)), f"{person.channel}:{event.key}")
 
     async def _too_fast(self, event: ChatEvent) -> bool:
-        store, key = self._desk.store, f"rate:chat:{name_of(event.person)}"
-        fresh = await store.count(key, 60, f"event:{event.key}") == 1
-        return await store.count(key, 60, by=int(fresh)) > self._desk.settings.desk.messages_per_minute
+        # What piled up during an outage arrives at once. It has a limit of its own, since a time can be forged.
+        late = event.sent_at is not None and event.sent_at < time.time() - 60
+        kind, minutes = ("chat-backlog", _BACKLOG_MINUTES) if late else ("chat", 1)
+        store, key = self._desk.store, f"rate:{kind}:{name_of(event.person)}"
+        fresh = await store.count(key, 60 * minutes, f"event:{event.key}") == 1
+        count = await store.count(key, 60 * minutes, by=int(fresh))
+        return count > self._desk.settings.desk.messages_per_minute * minutes
 
     async def _refuse(self, event: ChatEvent) -> None:
         metrics.CHAT_EVENTS.labels(event.person.channel, "too-fast").inc()

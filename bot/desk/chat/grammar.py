@@ -58,6 +58,12 @@ class Grammar:
                 return self._with_arguments(name, _own(lang), words[1:], asks="?" in text)
         return None
 
+    def after_word(self, name: str, text: str) -> tuple[str, str | None] | None:
+        """What follows that command's word, untouched, and the word's language."""
+        start = re.match(r"\W{0,10}([^\W\d_]+)[: ]*", text)
+        lang = self._words(name).get(start[1].casefold()) if start else None
+        return (text[start.end() :], _own(lang)) if start and lang else None
+
     def only_refers_back(self, text: str) -> bool:
         """Such as "and how do I fix that?", which has no subject of its own."""
         words = _WORD.findall(text[: _LONGEST_COMMAND + 1].casefold())
