@@ -42,7 +42,9 @@ class SizingAdvisor:
         alike = same_program(lead, runs) if lead else []
         advice = advise(lead, alike, past.machines or facts.machines) if lead else None
         if lead is None or advice is None:
-            return facts, findings
+            # The words have settled what the classifier left open.
+            first = [replace(f, confidence="likely") if f.cause == CAUSE and not f.sure else f for f in findings[:1]]
+            return facts, first + findings[1:]
         chosen = set(map(id, alike))
         left_out = [] if _is_named(facts) else [program_of(job) for job in reversed(runs) if id(job) not in chosen]
         finding = sizing_finding(advice, lead, program_of(lead), [name for name in left_out if name])

@@ -60,6 +60,11 @@ def test_other_questions_get_their_diagnosis(question):
     assert causes(ask(sacct([*RUNS, ("align", 700, 20, "OUT_OF_MEMORY")]), question))[0] == "memory.limit-exceeded"
 
 
+def test_with_no_runs_the_question_gets_the_way_to_measure():
+    first = ask("")["findings"][0]
+    assert (first["cause"], first["confidence"]) == ("howto.estimate-memory", "likely")
+
+
 def test_one_killed_job_keeps_its_diagnosis():
     assert causes(ask(sacct([("align", 700, 20, "OUT_OF_MEMORY")])))[0] == "memory.limit-exceeded"
 
