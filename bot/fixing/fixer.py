@@ -82,7 +82,11 @@ class Fixer:
         return applied
 
     def follow(self, selection: Selection, changes: Sequence[Change], asker: Asker) -> Progress:
-        return progress(changes, self._fetch(selection, asker)[0])
+        # A workflow's id brings only those of its nodes that are in trouble, so these are asked for by their own.
+        asked = set(map(_submission, selection.job_ids))
+        nodes = {_submission(target.id) for change in changes for target in change.targets} - asked
+        facts, _ = self._fetch(replace(selection, job_ids=(*selection.job_ids, *sorted(nodes))), asker)
+        return progress(changes, facts)
 
     def _line(self, source: ClusterSettings, owner: str, asker: Asker) -> Line:
         as_owner = tuple(owner if word == OWNER else word for word in self._settings.fixes.as_owner)
@@ -110,6 +114,10 @@ def succeeded(applied: Sequence[Applied]) -> list[Change]:
 def _kind(change: Change) -> tuple[Change, list[type]]:
     """Not the amounts: they move as more jobs of a submission are stopped."""
     return replace(change, actions=(), targets=()), list(map(type, change.actions))
+
+
+def _submission(job_id: str) -> str:
+    return job_id.replace("_", ".").partition(".")[0]
 
 
 def _pages(fetcher: Fetcher, selection: Selection, asker: Asker) -> Iterator[Facts]:

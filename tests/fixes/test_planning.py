@@ -68,9 +68,9 @@ def test_a_staff_hold_is_not_lifted_as_part_of_another_fix():
 
 
 def test_a_guess_is_not_acted_on():
-    assert outcome(task(0, reasons=(replace(OUTGROWN.reasons[0], confidence="possible", line=""),), used=Resources())) == {
-        "11.0": "no_action"
-    }
+    assert outcome(
+        task(0, reasons=(replace(OUTGROWN.reasons[0], confidence="possible", line=""),), used=Resources())
+    ) == {"11.0": "no_action"}
 
 
 def test_slurm_requeues_only_what_its_controller_remembers():
