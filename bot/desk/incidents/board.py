@@ -1,5 +1,6 @@
 """`desk.incidents`: what is known to be wrong with the clusters, and what that means for an answer."""
 
+import logging
 import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -10,11 +11,14 @@ from msgspec.structs import replace
 from bot.desk.attempts import Lane
 from bot.desk.incidents.records import Incident, OutageNotice
 from bot.desk.incidents.wording import IncidentWriter, Preface
+from bot.desk.store import StoreError
 from bot.model import Answer, Block, Detail, Finding
 
 if TYPE_CHECKING:
     from bot.desk.desk import Desk
     from bot.desk.notices.digest import Group
+
+log = logging.getLogger(__name__)
 
 _INCIDENTS, _NOTICES = "incidents", "incidents:notices"
 
@@ -48,7 +52,11 @@ class Incidents:
         """The answer, behind the notices and incidents that bear on it."""
         findings = [finding.source for finding in answer.findings]
         writer = IncidentWriter(self._desk.assistant, answer.query.lang, detail)
-        preface = await self._preface(writer, findings, await self.all(), question, lane)
+        try:
+            preface = await self._preface(writer, findings, await self.all(), question, lane)
+        except StoreError as error:
+            log.warning("An answer goes out without notices and incidents: %s", error)
+            return answer
         return writer.before(answer, preface) if preface.blocks else answer
 
     async def lead_digest(

@@ -28,6 +28,11 @@ class Preface(Struct, frozen=True):
 class IncidentWriter:
     def __init__(self, assistant: Assistant, lang: str, detail: Detail = "full") -> None:
         self._assistant, self._lang, self._detail = assistant, lang, detail
+        settings = assistant.settings
+        by_mail = settings.mail.smtp_url and settings.site.staff and settings.site.mail_domain
+        by_helpdesk = settings.mail.smtp_url and "@" in (settings.site.helpdesk or "")
+        self._reported = bool(settings.desk.staff_room or by_mail or by_helpdesk)
+        """Whether alerts reach staff other than through the log."""
 
     def preface(
         self, findings: Sequence[Finding], incidents: Sequence[Incident], notices: Sequence[OutageNotice]
@@ -56,8 +61,8 @@ class IncidentWriter:
         finding = particularised(Finding(BAD_NODE, "likely", (evidence,), jobs=jobs), jobs[0], facts)
         answer = self._assistant.write(facts, [finding], self._lang, self._detail)
         entry = self._assistant.writer.entry(BAD_NODE, self._lang, incident.scheduler, finding.values)
-        # Staff have been alerted, so the entry's pleas to tell them are left out.
-        pleas = {entry.staff, *(step.text for step in entry.steps if step.id == "report")}
+        # Where staff have been alerted, the entry's pleas to tell them are left out.
+        pleas = {entry.staff, *(step.text for step in entry.steps if step.id == "report")} if self._reported else ()
         headline = self.say("node_headline", host=incident.subject, job=jobs[0].id, count=len(jobs))
         body = [block for block in answer.blocks[1:] if block.text not in pleas]
         numbers = iter(range(1, len(body) + 1))
@@ -111,7 +116,7 @@ class IncidentWriter:
         return (*(block for block in preface.blocks if not block.more), *_beside_a_node(blocks, preface, set()))
 
     def say(self, name: str, **values: Value) -> Text:
-        return self._assistant.writer.message(f"incident.{name}", self._lang, values)
+        return self._assistant.writer.message(f"incident.{name}", self._lang, values | {"reported": self._reported})
 
     def _singling_out_none(self, answer: Answer) -> set[str]:
         """One array alone may single out no node, where everyone's jobs do."""

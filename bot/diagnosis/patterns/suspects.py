@@ -6,7 +6,7 @@ not blamed for being large, for a broken array, or for the one user who always r
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, islice
 from math import exp, lgamma, log
 from statistics import fmean
 
@@ -15,14 +15,16 @@ from msgspec import Struct
 from bot.diagnosis.patterns.window import Outcome, Window
 
 # Every node is looked at all day, so chance must be a far worse explanation than for a single test.
-_ODDS = log(10_000)
+_ODDS = log(20_000)
 _BAD_NODE_FAILS = 0.9
 # Submissions are sound, flaky or broken: each kind's share, and the beta distribution of its failure rate.
 _SUBMISSIONS = ((0.82, 1, 50), (0.10, 1, 1), (0.08, 50, 1))
+_BACKGROUND = 0.03
 _NEWCOMER = 0.4
 _LEAST_FAILURES = 4
 _LONGEST_STREAK = 300
 _SAME_TIME = 900
+_STILL_FAILING = 10
 _RECOVERY = 5
 _OWN_DOING = ("memory.limit-exceeded", "time.limit-exceeded", "disk.limit-exceeded", "file.input-missing")
 
@@ -42,8 +44,11 @@ def node_can_cause(cause: str | None) -> bool:
 
 def streak(window: Window, node: str, after: int = 0) -> list[Outcome]:
     """The node's latest jobs, back to where they began to fail. Empty if too few have."""
-    own = [job for job in window.by_node.get(node, ()) if job.ended > after and node_can_cause(job.cause)]
-    latest = sorted(own, key=lambda job: job.started, reverse=True)[:_LONGEST_STREAK]
+    here = window.by_node.get(node, {})
+    if not any(job.cause for job in islice(reversed(here), _STILL_FAILING)):
+        return []
+    own = [job for job in islice(reversed(here), _LONGEST_STREAK) if job.ended > after and job.cause not in _OWN_DOING]
+    latest = sorted(own, key=lambda job: job.started, reverse=True)
     scores = list(accumulate(1 if job.cause else -2 for job in latest))
     if max(scores, default=0) < _LEAST_FAILURES:
         return []
@@ -64,7 +69,7 @@ def suspect(window: Window, jobs: Sequence[Outcome], running: Collection[Outcome
             controls.update(elsewhere)
             weight = _weight(here, elsewhere)
             (weights if weight[0] < 0 or any(not job.cause for job in elsewhere) else unmatched).append(weight)
-        # With nothing to compare, all of one user's failures may be one mistake. Newcomers make many, and come in classes.
+        # With nothing to compare, all of one user's failures may be one mistake. Newcomers make many.
         trust = 1 if any(not job.cause for job in window.by_owner[own[0].owner]) else _NEWCOMER
         weights += [(weight * trust, count) for weight, count in sorted(unmatched)[-1:]]
     if sum(weight for weight, _ in weights) < _ODDS:
@@ -89,11 +94,11 @@ def like_jobs_elsewhere(window: Window, here: Sequence[Outcome], running: Iterab
     survivors = (job for job in running if job.owner == first.owner and job.ended - job.started > outlived)
     return [
         job
-        for job in (*window.by_owner.get(first.owner, ()), *survivors)
+        for job in (*window.by_array.get((first.owner, first.array), ()), *survivors)
         if job.array == first.array
         and job.node not in (None, first.node)
         and begin <= job.started <= end
-        and node_can_cause(job.cause)
+        and job.cause not in _OWN_DOING
     ]
 
 
@@ -146,4 +151,4 @@ def _failure_rate_elsewhere(window: Window, failures: Sequence[Outcome]) -> floa
         if job.node != node and (job.started // 120 in starts or job.ended // 120 in ends)
     ]
     rates = [fmean(bool(job.cause) for job in own) for own in grouped(then, "owner")]
-    return (sum(rates) + 0.02) / (len(rates) + 2)
+    return max(sum(rates) / (len(rates) + 2), _BACKGROUND)

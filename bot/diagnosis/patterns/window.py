@@ -7,7 +7,7 @@ from msgspec import Struct
 MAX_OUTCOMES = 100_000
 
 
-class Outcome(Struct, frozen=True, gc=False):
+class Outcome(Struct, frozen=True, gc=False, cache_hash=True):
     job: str
     owner: str
     node: str | None
@@ -27,12 +27,15 @@ class Window:
         self.outcomes: dict[Outcome, None] = {}
         self.by_node: dict[str, dict[Outcome, None]] = {}
         self.by_owner: dict[str, dict[Outcome, None]] = {}
+        self.by_array: dict[tuple[str, str | None], dict[Outcome, None]] = {}
+        """By owner and array. An owner's single jobs stand together."""
         self._by_minute: dict[int, dict[Outcome, None]] = {}
 
     def add(self, outcomes: Iterable[Outcome]) -> None:
         for outcome in outcomes:
             self.outcomes[outcome] = None
             self.by_owner.setdefault(outcome.owner, {})[outcome] = None
+            self.by_array.setdefault((outcome.owner, outcome.array), {})[outcome] = None
             self._by_minute.setdefault(outcome.ended // 60, {})[outcome] = None
             if outcome.node:
                 self.by_node.setdefault(outcome.node, {})[outcome] = None
@@ -43,5 +46,5 @@ class Window:
 
     def forget(self, before: int) -> None:
         kept = [outcome for outcome in self.outcomes if outcome.ended >= before][-MAX_OUTCOMES:]
-        self.outcomes, self.by_node, self.by_owner, self._by_minute = {}, {}, {}, {}
+        self.outcomes, self.by_node, self.by_owner, self.by_array, self._by_minute = {}, {}, {}, {}, {}
         self.add(kept)

@@ -1,0 +1,53 @@
+"""Faults found and false alerts, in seeded simulations. `python -m bench.incidents [PART RUNS FIRST_SEED]`"""
+
+import sys
+from collections.abc import Callable
+from statistics import median
+
+from tests.incidents import simulation
+
+
+def found_nodes(seeds: range, kind: type[simulation.Site] = simulation.Site) -> None:
+    every = [run for seed in seeds if (run := simulation.bad_node(seed, kind))]
+    for packs in (False, True):
+        runs = [run for run in every if run.packs == packs]
+        if found := [run for run in runs if run.found]:
+            print(
+                f"{kind.__name__}, {'packing' if packs else 'spreading'}: {len(found)} of {len(runs)} found,"
+                f" {sum(run.failures <= 10 for run in found)} within 10 failures,"
+                f" {sum(run.failures_missed < 10 for run in found)} by the first look after the 10th;"
+                f" median {median(run.failures for run in found)} failures, {median(run.seconds for run in found)} s;"
+                f" {sum(run.other_alerts for run in runs)} other alerts"
+            )
+
+
+def found_outages(seeds: range) -> None:
+    runs = [kinds for kinds in map(simulation.outage, seeds) if kinds is not None]
+    surges, nodes = (sum(kind in kinds for kinds in runs) for kind in ("surge", "node"))
+    print(f"Outages: {surges} of {len(runs)} reported as the cluster's, {nodes} blamed on a node")
+
+
+def quiet_days(seeds: range) -> None:
+    alerted = []
+    for days, seed in enumerate(seeds, 1):
+        alerted += [seed] if simulation.false_alerts(seed) else []
+        if days % 10 == 0 or days == len(seeds):
+            print(f"Fault-free days with an alert: {len(alerted)} of {days} {alerted or ''}", flush=True)
+
+
+PARTS: dict[str, Callable[[range], None]] = {
+    "nodes": found_nodes,
+    "black-holes": lambda seeds: found_nodes(seeds, simulation.BlackHoleSite),
+    "outages": found_outages,
+    "quiet": quiet_days,
+}
+
+
+def main() -> None:
+    part, runs, first = sys.argv[1:] or ("", "300", "1000")
+    for name in [part] if part else PARTS:
+        PARTS[name](range(int(first), int(first) + int(runs)))
+
+
+if __name__ == "__main__":
+    main()

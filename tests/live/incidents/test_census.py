@@ -1,0 +1,33 @@
+"""Slurm and Grid Engine list everyone's successes and failures, with their nodes."""
+
+import time
+
+from bot.schedulers import registry
+from bot.schedulers.census import ended_since
+from bot.settings import ClusterSettings, FetchSettings, Settings
+from tests.live.gridengine.conftest import cell, shared_cell  # noqa: F401
+from tests.live.labs import eventually
+from tests.live.slurm.conftest import shared_slurm, slurm  # noqa: F401
+
+
+def check_census(scheduler, submit):
+    [cluster] = registry.clusters(Settings(clusters=(ClusterSettings(scheduler),)))
+    since = int(time.time()) - 1
+    submit("exit 0", user="user1")
+    submit("exit 3", user="user2")
+
+    def both():
+        jobs = ended_since(cluster, FetchSettings(timeout=30), since).jobs
+        return len(jobs) == 2 and sorted(jobs, key=lambda job: job.owner)
+
+    good, bad = eventually(both, pause=1)
+    assert (good.owner, good.succeeded, bad.owner, bad.exit_status) == ("user1", True, "user2", 3)
+    assert all(job.host and since <= job.started_at <= job.changed_at for job in (good, bad))
+
+
+def test_slurm(slurm):  # noqa: F811
+    check_census("slurm", slurm.submit)
+
+
+def test_grid_engine(cell):  # noqa: F811
+    check_census("gridengine", cell.submit)
