@@ -17,6 +17,8 @@ class Profile(Struct, frozen=True):
     address: str | None = None
     """A mail address that the channel has verified."""
     lang: str | None = None
+    stale: bool = False
+    """The channel did not answer, so this is what was last known, or nothing."""
 
 
 class Place(Struct, frozen=True):
@@ -45,6 +47,8 @@ class ChatEvent(Struct, frozen=True):
     """A button's token."""
     addressed: bool = True
     """False for a plain message in a thread, which counts only if it continues that person's conversation."""
+    sent_at: float | None = None
+    """When it was written, if the channel says."""
 
 
 class Button(Struct, frozen=True):
@@ -64,6 +68,8 @@ class Reply(Struct, frozen=True):
     buttons: tuple[Button, ...] = ()
     private: bool = False
     """Only the person it is for may see it."""
+    shared: bool = False
+    """Its owner wants the room to see it, even if the question was asked out of sight."""
 
 
 class Letter(Struct, frozen=True):

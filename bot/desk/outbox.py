@@ -70,6 +70,8 @@ class Outbox:
         if channel not in self._chats:
             raise TryLater(f"{channel} is not configured in this process")
         if parcel.account and (await self._people.identify(parcel.person)).account != parcel.account:
+            if (await self._people.profile(parcel.person)).stale:
+                raise TryLater(f"{channel} does not say who this user is")
             log.info("Dropped a message for a %s user who is no longer linked to its account", channel)
             return
         if parcel.account and not parcel.asked:

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 Delivery = Literal["mail", "chat", "both"]
 
-_PROFILE_FOR = 600
+_PROFILE_FOR, _STALE_PROFILE_FOR = 600, 30
 
 
 class Preferences(Struct, frozen=True, omit_defaults=True):
@@ -89,7 +89,7 @@ class People:
             except Undeliverable as error:
                 log.warning("Cannot read a %s profile: %s", person.channel, error)
                 return Profile()
-            await self._store.put(key, profile, _PROFILE_FOR)
+            await self._store.put(key, profile, _STALE_PROFILE_FOR if profile.stale else _PROFILE_FOR)
         return profile or Profile()
 
     async def chats(self, account: str) -> list[Person]:

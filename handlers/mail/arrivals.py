@@ -2,6 +2,7 @@
 
 import re
 from email.message import Message
+from email.parser import BytesHeaderParser
 from email.utils import getaddresses
 from typing import Literal
 
@@ -16,6 +17,7 @@ Kind = Literal["notification", "personal", "automatic"]
 
 _DAEMONS = (*SCHEDULER_ACCOUNTS, "adm", "pbs", "lsf", "lsfadmin", "loadl", "loadleveler")
 _ROBOT = re.compile(r"(owner-[^@]*|[^@]*-(request|bounces?)|(do-?not-?|no[-_]?)reply)@", re.IGNORECASE)
+_LONGEST_HEAD = 2**17
 _ADDRESS = re.compile(r"\w[\w.+'=%-]{0,63}(@[A-Za-z0-9][A-Za-z0-9.-]{0,252})?", re.ASCII)
 
 
@@ -29,15 +31,24 @@ class Arrival(Struct, frozen=True):
     recipients: tuple[str, ...] = ()
 
 
+def headers_of(content: bytes) -> Message:
+    """The parser would go through every line of the body too, which for a large mail holds up all else."""
+    return BytesHeaderParser().parsebytes(re.split(rb"\n\r?\n", content[:_LONGEST_HEAD], maxsplit=1)[0] + b"\n")
+
+
 def kind_of(arrival: Arrival, headers: Message, own_address: str) -> Kind:
     if arrival.way == "spool":
         return "notification"
     author = author_of(headers) or ""
-    if LOOP_HEADER in headers or author.lower() == own_address.lower() or is_automatic_reply(headers):
+    if LOOP_HEADER in headers or author.lower() == own_address.lower():
+        return "automatic"
+    by_daemon, announces = author.partition("@")[0].lower() in _DAEMONS, notifier(header(headers, "Subject"))
+    # A site may send its scheduler's mails with a null sender, as bounces are sent.
+    if is_automatic_reply(headers) and not (by_daemon and announces and "In-Reply-To" not in headers):
         return "automatic"
     written_to = addresses(headers, "Resent-To") or addresses(headers, "To", "Cc")
     to_others = any(address.lower() != own_address.lower() for address in written_to)
-    if author.partition("@")[0].lower() in _DAEMONS or (to_others and notifier(header(headers, "Subject"))):
+    if by_daemon or (to_others and announces):
         return "notification"
     automatic = (
         arrival.sender == ""

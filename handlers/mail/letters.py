@@ -37,7 +37,8 @@ def as_mail(letter: Letter, sender: str, footer: tuple[Block, ...] = (), code: s
         LOOP_HEADER: "letter",
     }
     for name, value in (headers | letter.headers).items():
-        mail[name] = " ".join(value.split())
+        # The library would decode an encoded word, and write the line break in it as the start of a new header.
+        mail[name] = " ".join(value.split()).replace("=?", "= ?")
     for text, subtype in ((_text(letter, footer), "plain"), (_html(letter, footer), "html")):
         part = EmailMessage(SMTP)
         part.set_content(text, subtype=subtype, cte="quoted-printable")

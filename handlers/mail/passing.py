@@ -1,12 +1,11 @@
 """Passes on a mail that the bot does not answer. A pause does not hold these back: they are not the bot's words."""
 
-from email.parser import BytesHeaderParser
 from email.utils import formatdate
 
 from msgspec import Struct
 
 from bot.desk.desk import Desk
-from handlers.mail.arrivals import Arrival
+from handlers.mail.arrivals import Arrival, headers_of
 from handlers.mail.letters import LOOP_HEADER
 from handlers.mail.smtp import Relay
 
@@ -29,7 +28,7 @@ class Passer:
     async def redirect(self, arrival: Arrival, to: str) -> None:
         # What came from the mail server may be routed back here, and must then be known.
         head = "" if arrival.way == "spool" else f"{LOOP_HEADER}: passed\n"
-        if "From" not in BytesHeaderParser().parsebytes(arrival.content):
+        if "From" not in headers_of(arrival.content):
             # The real mailer would have added these.
             head += f"From: {self._own_address}\nDate: {formatdate(arrival.at, localtime=True)}\n"
         domain = self._settings.site.mail_domain

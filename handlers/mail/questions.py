@@ -2,7 +2,6 @@
 
 import re
 from email.message import Message as Mail
-from email.parser import BytesHeaderParser
 
 from msgspec.structs import replace
 
@@ -11,7 +10,7 @@ from bot.desk.desk import Desk
 from bot.intake import mime
 from bot.model import Asker, Attachment, Block, InputError, Message
 from bot.reply.redaction import masked
-from handlers.mail.arrivals import Arrival, author_of
+from handlers.mail.arrivals import Arrival, author_of, headers_of
 from handlers.mail.helpdesk import Helpdesk
 from handlers.mail.wishes import Wish, Wishes, codes_in, wish_in
 from knowledge.values import Value
@@ -30,7 +29,7 @@ class Questions:
         await self._questions.add(arrival, arrival.key)
 
     async def _attend(self, arrival: Arrival) -> None:
-        headers = BytesHeaderParser().parsebytes(arrival.content)
+        headers = headers_of(arrival.content)
         text = await self._desk.in_thread(lambda: _own_text(arrival.content))
         subject = mime.header(headers, "Subject")
         first_line = next((line for line in text.splitlines() if line.strip()), "")

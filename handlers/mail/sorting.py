@@ -5,7 +5,6 @@ import hashlib
 import logging
 from collections.abc import Sequence
 from email.message import Message as Headers
-from email.parser import BytesHeaderParser
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,10 +14,11 @@ from bot.desk.desk import Desk
 from bot.desk.notices.digests import INTAKE
 from bot.desk.notices.events import without_secrets
 from bot.desk.notices.service import Notices, Notification
+from bot.desk.store import StoreError
 from bot.intake import mime
 from bot.model import Attachment, Job, Message
 from bot.reply.redaction import masked
-from handlers.mail.arrivals import Arrival, Kind, addressees, is_address, kind_of
+from handlers.mail.arrivals import Arrival, Kind, addressees, headers_of, is_address, kind_of
 from handlers.mail.letters import LOOP_HEADER
 from handlers.mail.passing import Passer
 from handlers.mail.questions import Questions
@@ -45,12 +45,12 @@ class Sorter:
     def __init__(self, desk: Desk, notices: Notices, questions: Questions, passer: Passer, own_address: str) -> None:
         self._desk, self._notices, self._questions, self._passer = desk, notices, questions, passer
         self._own_address = own_address
-        self._large = desk.queue.task("mail.large", Arrival, lambda arrival: self._sort([arrival]))
+        self._singly = desk.queue.task("mail.large", Arrival, lambda arrival: self._sort([arrival]))
 
     async def accept(self, arrival: Arrival) -> None:
         """Returns once the mail is stored."""
         if len(arrival.content) > _LARGEST_IN_BATCH:
-            await self._large.add(arrival, arrival.key)
+            await self._singly.add(arrival, arrival.key)
         else:
             await self._desk.store.append(INTAKE, arrival)
 
@@ -58,10 +58,21 @@ class Sorter:
         """In one process at a time. A batch that is cut short is sorted again, which repeats nothing."""
         while True:
             if batch := await self._desk.store.entries(INTAKE, Arrival, limit=_BATCH):
-                await self._sort(list(batch.values()))
+                await self._sort_batch(list(batch.values()))
                 await self._desk.store.remove(INTAKE, *batch)
             if len(batch) < _BATCH:
                 await asyncio.sleep(_IDLE_SECONDS)
+
+    async def _sort_batch(self, arrivals: Sequence[Arrival]) -> None:
+        try:
+            await self._sort(arrivals)
+        except StoreError:
+            raise
+        except Exception:
+            # One bad mail must not stop all behind it. Alone, it is retried and then becomes a dead letter.
+            log.exception("A batch of mails failed, so each is read by itself")
+            for arrival in arrivals:
+                await self._singly.add(arrival, arrival.key)
 
     async def _sort(self, arrivals: Sequence[Arrival]) -> None:
         proven: list[tuple[Arrival, Notification]] = []
@@ -89,7 +100,7 @@ class Sorter:
 
     def _read(self, arrival: Arrival) -> _Sorted:
         try:
-            headers = BytesHeaderParser().parsebytes(arrival.content)
+            headers = headers_of(arrival.content)
             kind = kind_of(arrival, headers, self._own_address)
             to = tuple(addressees(arrival, headers, self._own_address))
         except Exception:

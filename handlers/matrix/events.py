@@ -51,6 +51,11 @@ class Said(Struct, frozen=True):
     event_id: str
     sender: str
     content: Content
+    origin_server_ts: int | None = None
+
+    @property
+    def sent_at(self) -> float | None:
+        return self.origin_server_ts / 1000 if self.origin_server_ts else None
 
     @property
     def thread(self) -> str | None:
@@ -104,6 +109,7 @@ def from_message(said: Said, room: str, direct: bool, own_id: str, own_name: str
         (text[command.end() :] if command else text).strip(),
         (_upload(content),) if content.msgtype in _FILES else (),
         addressed=direct or mentioned or bool(name or command),
+        sent_at=said.sent_at,
     )
 
 

@@ -109,8 +109,8 @@ class Listener:
                 press = await self._offers.press(room_id, said, message.text if message else said.content.relation.key)
             if press:
                 offer, button = press
-                place = Place(room_id, offer.thread, direct)
-                message = ChatEvent(said.event_id, Person(events.NAME, said.sender), place, pressed=button.token)
+                person, place = Person(events.NAME, said.sender), Place(room_id, offer.thread, direct)
+                message = ChatEvent(said.event_id, person, place, pressed=button.token, sent_at=said.sent_at)
         if message and (message.addressed or said.thread):
             await self._desk.accept(message)
 

@@ -52,6 +52,7 @@ def from_message(body: Json, own_id: str | None) -> ChatEvent | None:
         "\n\n".join((text[command.end() :] if command else text, *shared)).strip(),
         tuple(map(_upload, event.get("files") or ())),
         addressed=direct or mentioned or bool(command),
+        sent_at=float(event["ts"]) if event.get("ts") else None,
     )
 
 

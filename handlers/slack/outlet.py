@@ -4,6 +4,9 @@ import asyncio
 import logging
 from typing import Any
 
+from aiohttp import ClientError
+from msgspec.structs import replace
+
 from bot.desk.channels import Person, Place, Profile, Reply, TryLater, Undeliverable, Upload
 from bot.desk.store import DAY, Store
 from bot.model import Detail
@@ -24,7 +27,7 @@ class Outlet:
     async def send(self, person: Person, place: Place | None, reply: Reply) -> None:
         pages = messages(reply)
         # What was asked out of sight is answered out of sight, until its owner shares it.
-        discreet = reply.private or bool(place and "ephemeral" in place.details and not reply.key.startswith("shared:"))
+        discreet = reply.private or bool(place and "ephemeral" in place.details and not reply.shared)
         # Slack cannot tell a repeat, so a retry goes on after the last page that arrived.
         progress = f"slack:sent:{person.user}:{reply.key}"
         sent = await self._store.get(progress, int) or 0 if len(pages) > 1 else 0
@@ -43,10 +46,14 @@ class Outlet:
             self._last_known.pop(person.user, None)
         except (TryLater, TimeoutError) as error:
             log.warning("No Slack profile for %s: %s", person.user, str(error) or "Slack is slow")
+            return replace(self._last_known.get(person.user, Profile()), stale=True)
         return self._last_known.get(person.user, Profile())
 
     async def download(self, upload: Upload) -> bytes:
-        return await self._api.download(upload)
+        try:
+            return await self._api.download(upload)
+        except ClientError as error:
+            raise TryLater(f"a download from Slack broke off ({type(error).__name__})") from None
 
     async def _post(self, person: Person, place: Place | None, page: Json, discreet: bool) -> None:
         if place:

@@ -1,8 +1,11 @@
-from bot.desk.channels import Person, Place, Profile, Reply
+import time
+
+from bot.desk import people
+from bot.desk.channels import Person, Place, Profile, Reply, Undeliverable
 from bot.model import Block
 from knowledge.text import Span
 from tests.desk.talk import THREAD, UNCLEAR, event, kinds, talking
-from tests.service import settled, text_of
+from tests.service import settled, text_of, until
 from tests.support import LANGUAGES, offline_assistant
 
 CRASH = "Segmentation fault (core dumped)"
@@ -26,7 +29,7 @@ async def test_a_button_works_only_for_the_person_who_was_answered(talk):
 
 async def test_sharing_from_a_direct_room_posts_where_the_question_was_asked(talk):
     shared = await talk.press(await talk.say("11.0", place=THREAD), "share")
-    assert talk.chat.sent[-1][1] == THREAD and not shared.private and "605 MB" in text_of(shared)
+    assert talk.chat.sent[-1][1] == THREAD and shared.shared and not shared.private and "605 MB" in text_of(shared)
 
 
 async def test_a_conversation_remembers_its_job_but_not_for_a_new_subject(talk):
@@ -152,3 +155,37 @@ async def test_every_command_is_answered_in_every_language(talk):
     library = offline_assistant().library
     keys = [{key for key in library.messages(lang) if key.startswith("chat")} for lang in LANGUAGES]
     assert all(each == keys[0] for each in keys)
+
+
+async def test_what_piled_up_during_an_outage_is_answered_within_a_limit_of_its_own(tmp_path):
+    async with talking(tmp_path, messages_per_minute=2) as talk:
+        replies = await talk.events(*(event("thanks", sent_at=time.time() - 600) for _ in range(12)))
+        assert [text_of(reply) for reply in replies].count("You are welcome.") == 8
+        assert text_of(await talk.say("thanks", sent_at=time.time())) == "You are welcome."
+
+
+async def test_a_failed_download_is_told_in_the_reader_s_language_and_its_reason_is_logged(talk, caplog):
+    async def refuse(upload):
+        raise Undeliverable("the app lacks a scope")
+
+    talk.chat.download = refuse
+    await talk.say("lang de")
+    text = text_of(await talk.upload("job.err", b""))
+    assert "job.err nicht herunterladen" in text and "scope" not in text and "lacks a scope" in caplog.text
+
+
+async def test_a_notice_waits_while_the_channel_cannot_say_who_its_reader_is(talk, monkeypatch):
+    monkeypatch.setattr(people, "_STALE_PROFILE_FOR", 0.5)
+    dave, notice = Person("slack", "DAVE"), Reply("n", (Block("paragraph", (Span("held"),)),), "en")
+    talk.chat.profiles["DAVE"] = Profile(stale=True)
+    await talk.desk.outbox.reply(dave, None, notice, "dave")
+    await until(lambda: talk.desk.store.exists("profile:slack:DAVE"))
+    assert not talk.chat.sent
+    talk.chat.profiles["DAVE"] = Profile("dave@example.org")
+    assert await until(lambda: talk.chat.sent) == [(dave, None, notice)]
+
+
+async def test_watching_a_muted_job_unmutes_it(talk):
+    await talk.say("mute 12.0 11.0")
+    await talk.say("watch 12.0")
+    assert (await talk.desk.people.preferences("alice")).muted_jobs == ("11.0",)

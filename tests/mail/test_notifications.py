@@ -1,4 +1,6 @@
 from bot.desk.channels import Person
+from bot.desk.notices.service import Notices
+from handlers.mail.arrivals import headers_of
 from handlers.mail.spool import Call, Spool
 from tests.mail.post import abort_mail, hold_mail, jobs_in, personal_mail, success_mail, text_of
 from tests.service import RecordingChat, until
@@ -92,3 +94,30 @@ async def test_a_busy_mail_server_is_tried_again_and_a_refusal_is_a_dead_letter(
     await office.receive(hold_mail("70.0"))
     [dead] = (await until(office.desk.queue.attempts.dead_letters)).values()
     assert "550" in dead.reason and not office.sink.refusals
+
+
+async def test_a_null_sender_does_not_make_a_notification_a_bounce(open_office):
+    office = await open_office()
+    await office.receive(b"Return-Path: <>\nFrom: condor@submit.example.org\n" + hold_mail("70.0"), sender="")
+    assert jobs_in(await office.sent_to(OWNER)) == 1
+
+
+async def test_a_mail_that_cannot_be_sorted_holds_up_no_other(open_office, monkeypatch):
+    take = Notices.take
+
+    async def failing(notices, mails):
+        if any(mail.to == "user2@example.org" for mail in mails):
+            raise ValueError("a fault")
+        return await take(notices, mails)
+
+    monkeypatch.setattr(Notices, "take", failing)
+    office = await open_office()
+    await office.receive(hold_mail("69.0", "user2@example.org"), hold_mail("70.0"))
+    await office.sent_to(OWNER)
+    monkeypatch.undo()
+    assert jobs_in(await office.sent_to("user2@example.org")) == 1
+
+
+def test_headers_are_read_without_the_body():
+    headers = headers_of(b"Subject: a\r\n b\r\nTo: x\r\n\r\n" + b"Cc: y\r\n" * 1000)
+    assert (headers.keys(), headers["To"], headers.get_payload()) == (["Subject", "To"], "x", "")

@@ -1,3 +1,4 @@
+import base64
 import re
 
 import pytest
@@ -89,3 +90,12 @@ async def test_a_redirected_notification_is_its_redirector_s_question(open_offic
     await office.receive(f"Resent-From: user2@example.org\nResent-To: {BOT}\n".encode() + hold_mail("70.0"))
     [answer] = await office.sent_to("user2@example.org")
     assert answer["X-Jobdoctor-Cause"] == "memory.limit-exceeded"
+
+
+@pytest.mark.parametrize("field", ["Subject", "Message-ID"])
+async def test_an_encoded_line_break_adds_no_header(open_office, field):
+    office, word = await open_office(), b"=?utf-8?q?a=0AX-Added:_yes?="
+    value = b"=?utf-8?b?%s?=" % base64.b64encode(word) if field == "Subject" else b"<%s>" % word
+    await office.receive(b"%s: %s\n" % (field.encode(), value) + personal_mail(FORWARD))
+    [answer] = await office.sent_to(OWNER)
+    assert "X-Added" not in answer and answer["X-Jobdoctor-Cause"] == "memory.limit-exceeded"

@@ -83,3 +83,9 @@ def state(kind, key="", **content):
 def test_a_room_is_closed_only_if_nobody_else_can_come_to_read_it(extra, closed):
     members = [state("member", user, membership="join") for user in (BOT, ALICE)]
     assert is_closed([*members, extra], {BOT, ALICE}) is closed
+
+
+def test_a_message_knows_when_it_was_sent():
+    source = {"type": "m.room.message", "event_id": "$1", "sender": ALICE, "origin_server_ts": 1_500}
+    said = read(source | {"content": {"msgtype": "m.text", "body": "mine"}})
+    assert from_message(said, "!room", True, BOT, None).sent_at == 1.5

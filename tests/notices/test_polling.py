@@ -77,3 +77,18 @@ async def test_a_watch_tells_a_hold_once_and_then_the_success(tmp_path):
             await settled(desk)
         held, ended = (text_of(reply) for _, _, reply in chat.sent)
         assert "1.0 is held" in held and "1.0 ended normally" in ended and not await desk.watches.all()
+
+
+async def test_muting_a_job_silences_its_watch_and_muting_the_bot_does_not(tmp_path):
+    async with running_desk(tmp_path, **TABLES) as desk:
+        cluster, person = ListedCluster(desk), Person("slack", "U1")
+        chat = desk.chats["slack"] = RecordingChat()
+        await desk.people.link(person, "user1")
+        await desk.people.prefer("user1", muted=True, muted_jobs=("1.0",))
+        for number in (1, 2):
+            await desk.watches.add(Watch("user1", f"{number}.0", person, time.time()))
+            cluster.put(job(number, state="ended", exit_status=0))
+        await Watcher(desk, Dispatcher(desk)).look()
+        await settled(desk)
+        [(_, _, reply)] = chat.sent
+        assert "2.0 ended normally" in text_of(reply) and not await desk.watches.all()

@@ -15,9 +15,9 @@ from tests.support import REPOSITORY
 ALICE = Person("slack", "U1")
 
 
-def reply(*lines, private=False):
+def reply(*lines, **audience):
     blocks = tuple(Block("paragraph", (Span(line),)) for line in lines)
-    return Reply(lines[0], blocks, "en", buttons=(Button("share", "Share", "token"),), private=private)
+    return Reply(lines[0], blocks, "en", buttons=(Button("share", "Share", "token"),), **audience)
 
 
 async def answer(channel, *lines, **options):
@@ -47,7 +47,9 @@ async def test_a_mention_is_answered_in_a_thread_and_a_command_only_to_the_asker
     await answer(channel, "public")
     await slack.command("U1", "what is a hold?")
     await answer(channel, "quiet")
-    assert [(posted.only_for, posted.thread) for posted in slack.posted] == [(None, root), ("U1", None)]
+    await answer(channel, "for all", shared=True)
+    assert [(posted.only_for, posted.thread) for posted in slack.posted] == [(None, root), ("U1", None), (None, None)]
+    assert channel.accepted[0].sent_at == float(root)
 
 
 async def test_a_private_reply_to_a_click_on_a_public_message_stays_private(slack, channel):
@@ -98,8 +100,9 @@ async def test_only_the_workspace_s_own_confirmed_addresses_count(slack, channel
 async def test_a_failed_profile_is_the_last_known_one_or_empty(slack, channel):
     slack.add_user("U1", "alice@example.org")
     slack.failures["users.info"] = [500, None, "missing_scope", "user_not_found"]
-    addresses = [(await channel.outlet.profile(ALICE)).address for _ in range(4)]
-    assert addresses == [None, "alice@example.org", "alice@example.org", None]
+    profiles = [await channel.outlet.profile(ALICE) for _ in range(4)]
+    assert [profile.address for profile in profiles] == [None, "alice@example.org", "alice@example.org", None]
+    assert [profile.stale for profile in profiles] == [True, False, True, False]
 
 
 async def test_an_upload_is_fetched_and_a_login_page_is_not_taken_for_it(slack, channel):

@@ -106,5 +106,5 @@ async def _share(turn: Turn, exchange: Exchange) -> None:
         await turn.say("cannot_share", private=True)
         return
     blocks = [turn.block("chat.shared", "note", owner=exchange.account), *(b for b in exchange.blocks if not b.more)]
-    reply = replace(turn.reply(blocks), key=f"shared:{exchange.id}")
+    reply = replace(turn.reply(blocks), key=f"shared:{exchange.id}", shared=True)
     await turn.send(reply, here if here.room == asked_in.room else asked_in, exchange.account)

@@ -1,10 +1,20 @@
 """Fetches the files that came with a message, within the limits. They are read once, and never stored."""
 
+import logging
+
 from bot.desk.channels import Undeliverable
 from bot.desk.chat.turn import Turn
 from bot.model import Attachment, InputError
 
+log = logging.getLogger(__name__)
+
 MOST_UPLOADS = 10
+
+
+class _NotDownloaded(InputError):
+    def __init__(self, name: str) -> None:
+        super().__init__("unreadable", path=name)
+        self.key = "uploads.not_downloaded"
 
 
 async def download(turn: Turn) -> tuple[Attachment, ...]:
@@ -18,7 +28,9 @@ async def download(turn: Turn) -> tuple[Attachment, ...]:
         try:
             content = await turn.desk.chats[turn.event.person.channel].download(upload)
         except Undeliverable as error:
-            raise InputError("unreadable", path=upload.name, reason=str(error)) from error
+            # The reason is in English, and for staff to act on.
+            log.warning("Cannot download a %s upload: %s", turn.event.person.channel, error)
+            raise _NotDownloaded(upload.name) from error
         # The size that a client states can be wrong.
         if (room := room - len(content)) < 0:
             raise InputError("too_large", count=megabytes)

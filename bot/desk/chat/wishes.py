@@ -123,6 +123,10 @@ async def _watch_one(turn: Turn, job_id: str, facts: Facts) -> Block:
         return turn.block("chat.watch_ended", job=job_id)
     wish = Watch(turn.who, job_id, turn.event.person, time.time(), own[0].cluster, turn.lang)
     if await turn.desk.watches.add(wish):
+        # The later wish wins.
+        muted = (await turn.desk.people.preferences(turn.who)).muted_jobs
+        if (kept := tuple(each for each in muted if not all(job.is_meant_by(each) for job in own))) != muted:
+            await turn.desk.people.prefer(turn.who, muted_jobs=kept)
         return turn.block("chat.watching", job=job_id)
     return turn.block("chat.watch_too_many", count=MOST_WATCHES)
 

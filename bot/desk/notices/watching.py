@@ -54,7 +54,10 @@ class Watcher:
         return {watch for watch in watches if watch.job_id in facts.unknown_ids}
 
     async def _tell(self, watch: Watch, jobs: Sequence[Job], occasion: str) -> None:
-        events = [Event(job, watch.since, "poll") for job in jobs]
+        wishes = await self._desk.people.preferences(watch.account)
+        events = [Event(job, watch.since, "poll") for job in jobs if not wishes.mutes(job)]
+        if not events:
+            return
         found = await self._desk.in_thread(lambda: with_causes(self._desk.assistant, Examined(events)))
         key = f"watch:{watch.job_id}:{watch.since}:{occasion}"
         await self._dispatcher.send(
@@ -62,7 +65,10 @@ class Watcher:
         )
 
     async def _tell_lost(self, watch: Watch) -> None:
-        lang = self._dispatcher.language((await self._desk.people.preferences(watch.account)).lang, watch.lang)
+        wishes = await self._desk.people.preferences(watch.account)
+        if watch.job_id in wishes.muted_jobs:
+            return
+        lang = self._dispatcher.language(wishes.lang, watch.lang)
         text = DigestWriter(self._desk.assistant, lang, "full").say("lost", job=watch.job_id)
         reply = self._dispatcher.reply(f"watch:{watch.job_id}:{watch.since}:lost", (Block("paragraph", text),), lang)
         await self._dispatcher.send(ChatParcel(watch.person, reply, watch.account))
