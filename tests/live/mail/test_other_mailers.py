@@ -10,8 +10,8 @@ from tests.mail.post import mail_tables, text_of
 from tests.service import serving
 
 SETUPS = {
-    "slurm": ("etc/savemail", ["sbatch", "--mail-type=FAIL", "--output=/dev/null", "--wrap=exit 127"]),
-    "gridengine": ("cell/common/savemail", ["qsub", "-m", "e", "-j", "y", "-o", "/dev/null", "-b", "y", "exit 127"]),
+    "slurm": ("etc/savemail", ["sbatch", "--mail-type=FAIL", "--output=/dev/null"]),
+    "gridengine": ("cell/common/savemail", ["qsub", "-m", "e", "-j", "y", "-o", "/dev/null"]),
 }
 
 
@@ -21,7 +21,8 @@ def test_a_failed_job_s_mail_is_explained(scheduler, sink, drop_in, tmp_path):
     tables = mail_tables(sink, free_port(), spool=str(drop_in / "spool"), trusted=False)
     with lab(scheduler, f"{scheduler}-mail") as variables, serving(tmp_path, **tables):
         (ROOT / f"{scheduler}-mail" / mailer).write_text((drop_in / "jobdoctor-sendmail").read_text())
-        subprocess.run(submit, env=os.environ | variables | {"LAB_USER": "user1"}, cwd="/", check=True)
+        environment = os.environ | variables | {"LAB_USER": "user1"}
+        subprocess.run(submit, input=b"#!/bin/sh\nexit 127\n", env=environment, cwd="/tmp", check=True)
         [letter] = eventually(lambda: sink.to("user1@example.org"))
     assert letter["X-Jobdoctor-Jobs"] == "1" and "failed" in letter["Subject"]
     assert "127" in text_of(letter)

@@ -35,10 +35,10 @@ def test_10_000_mails_are_at_most_three_messages_and_twenty_queries(pool, sink, 
 
 
 def test_500_submissions_over_a_simulated_day_are_at_most_eight_messages(pool):
-    (pool.home / "home/user1/many.sub").write_text(
-        "".join(f"executable = /bin/{('true', 'false')[n % 2]}\nhold = true\nqueue\n" for n in range(500))
-    )
-    lines = pool.run("condor_submit", "-terse", "many.sub", user="user1", cwd=pool.home / "home/user1").splitlines()
+    home = pool.home / "home/user1"
+    (home / "one.sub").write_text("executable = /bin/true\nhold = true\nqueue\n")
+    submit = "seq 500 | xargs -P 4 -I N condor_submit -terse one.sub"
+    lines = pool.run("sh", "-c", submit, user="user1", cwd=home).splitlines()
     clusters = [line.partition(".")[0] for line in lines]
     assert len(set(clusters)) == 500
     events = [mailed(n * 86400 / 500, job(cluster, state="held")) for n, cluster in enumerate(clusters)]
