@@ -18,6 +18,7 @@ from bot.desk.store import StoreError
 from bot.schedulers.contract import Cluster, Lookup
 from bot.settings import Settings, SettingsError
 from bot.settings.desk import RedisSettings
+from bot.understanding import model_files
 from handlers.serve import ROOT_WARNING, Channel, wire
 from handlers.web.listener import host_and_port, listening
 from knowledge.text import plain
@@ -54,7 +55,7 @@ async def examine(settings: Settings) -> AsyncIterator[Check]:
         for name, channel in channels.items():
             for check in await _channel(name, channel):
                 yield check
-        for check in _people(desk):
+        for check in (*_mail_intake(desk), *_people(desk), *_model(settings)):
             yield check
 
 
@@ -114,8 +115,31 @@ async def _channel(name: str, channel: Channel) -> list[Check]:
         return [Check(name, "mend", f"The check failed: {type(error).__name__}: {error}")]
 
 
+def _model(settings: Settings) -> Iterator[Check]:
+    if model_files.missing(settings.model.folder or settings.data_dir / "model"):
+        yield Check("model", "note", "It is missing, so questions are understood less well. Run `jobdoctor prepare`.")
+
+
+def _mail_intake(desk: Desk) -> Iterator[Check]:
+    """Set-ups in which every connection works, and mails still come to nothing."""
+    mail = desk.settings.mail
+    if (mail.lmtp or mail.imap_url or mail.spool) and not desk.durable:
+        yield Check("mail", "mend", "No mail is taken in without Redis. Install it, or set redis.url.")
+    if (mail.lmtp or mail.imap_url) and not (mail.trusted or mail.spool or desk.assistant.fetcher.clusters):
+        advice = "Use the drop-in, or set mail.trusted."
+        yield Check("mail", "note", f"Notifications are dropped, since no scheduler can confirm them. {advice}")
+    if mail.trusted and mail.lmtp and not mail.lmtp.startswith("/"):
+        advice = "Give mail.lmtp the path of a Unix socket."
+        yield Check("mail", "note", f"Whoever can reach {mail.lmtp} can forge a trusted notification. {advice}")
+    if mail.spool and not os.access(mail.sendmail, os.X_OK):
+        advice = "Install a mailer, or set mail.sendmail."
+        yield Check("mail", "note", f"There is no {mail.sendmail} for the drop-in to pass mails on to. {advice}")
+
+
 def _people(desk: Desk) -> Iterator[Check]:
     site, own = desk.settings.site, desk.settings.desk
+    if site.audience == "staff" and not site.staff and (desk.chats or desk.settings.mail.smtp_url):
+        yield Check("people", "note", 'Nobody gets digests: site.audience is "staff", and site.staff is empty.')
     if own.staff_room and own.staff_room.partition(":")[0] not in desk.chats:
         yield Check("people", "mend", "desk.staff_room is in a channel that is not configured.")
     if not desk.chats:

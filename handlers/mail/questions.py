@@ -6,9 +6,11 @@ from email.message import Message as Mail
 from msgspec.structs import replace
 
 from bot.desk.channels import Letter, Reply
+from bot.desk.chat.answering import written_choices
+from bot.desk.chat.grammar import Grammar
 from bot.desk.desk import Desk
 from bot.intake import mime
-from bot.model import Asker, Attachment, Block, InputError, Message
+from bot.model import Answer, Asker, Attachment, Block, InputError, Message
 from bot.reply.redaction import masked
 from handlers.mail.arrivals import Arrival, author_of, headers_of
 from handlers.mail.helpdesk import Helpdesk
@@ -16,13 +18,16 @@ from handlers.mail.wishes import Wish, Wishes, codes_in, wish_in
 from knowledge.values import Value
 
 _MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,250}>")
+_INTRODUCTION = re.compile(r"^[^\n]{0,300}@[^\n]{0,100}:[ \r]*$", re.MULTILINE)
+_WORD = re.compile(r"\w+")
+_LONGEST_THANKS = 30_000
 _REPLY_PREFIX = re.compile(r"(?:re|aw): ?", re.IGNORECASE)
 
 
 class Questions:
     def __init__(self, desk: Desk, wishes: Wishes, helpdesk: Helpdesk) -> None:
         self.helpdesk = helpdesk
-        self._desk, self._wishes = desk, wishes
+        self._desk, self._wishes, self._grammar = desk, wishes, Grammar(desk.assistant.library)
         self._questions = desk.queue.task("mail.question", Arrival, self._attend)
 
     async def add(self, arrival: Arrival) -> None:
@@ -34,6 +39,8 @@ class Questions:
         subject = mime.header(headers, "Subject")
         first_line = next((line for line in text.splitlines() if line.strip()), "")
         wish = wish_in(first_line) or wish_in(subject)
+        if not wish and self._only_thanks(text, headers):
+            return
         codes = codes_in([mime.header(headers, "In-Reply-To"), subject, text]) if wish else []
         proven = next(filter(None, [await self._wishes.address_of(code) for code in codes]), None)
         checked = self._wishes.checked(wish) if wish else None
@@ -45,6 +52,16 @@ class Questions:
             await self._desk.outbox.letter(_in_reply(letter, arrival, headers))
         elif not proven:
             await self.helpdesk.hand_over(arrival)
+
+    def _only_thanks(self, text: str, headers: Mail) -> bool:
+        """A reply with nothing of its own but thanks and a name. An answer would only repeat what it quotes."""
+        if "In-Reply-To" not in headers or headers.get_content_type() == "multipart/mixed":
+            return False
+        signed = _INTRODUCTION.sub("", text[:_LONGEST_THANKS]).partition("\n-- \n")[0]
+        first, *rest = [line for line in signed.splitlines() if line.strip() and not line.startswith(">")] or [""]
+        command, author = self._grammar.parse(first), mime.header(headers, "From").casefold()
+        only_name = set(_WORD.findall(" ".join(rest).casefold())) <= set(_WORD.findall(author))
+        return len(text) <= _LONGEST_THANKS and command is not None and command.name == "thanks" and only_name
 
     async def _reply_address(self, author: str) -> str | None:
         """Never the `Reply-To`: whoever forged the sender would choose it."""
@@ -71,7 +88,17 @@ class Questions:
         if jobs or sure:
             headers["X-Jobdoctor-Cause"] = ", ".join(sure) or "unknown"
         # A mail has no button for more, so it holds everything.
-        return replace(self._letter(to, answer.blocks, lang), headers=headers)
+        blocks = answer.blocks + await self._desk.in_thread(lambda: self._choices(answer))
+        return replace(self._letter(to, blocks, lang), headers=headers)
+
+    def _choices(self, answer: Answer) -> tuple[Block, ...]:
+        """What a click on each choice would show."""
+        assistant = self._desk.assistant
+        pages = written_choices(assistant, answer, "full")
+        blocks = [block for _caveat, *page in pages for block in page if block.role != "note" and not block.more]
+        return (
+            (Block("note", assistant.writer.message("mail.each_choice", answer.query.lang)), *blocks) if pages else ()
+        )
 
     async def _about_wish(self, to: str, wish: Wish | None, proven: str | None) -> Letter:
         lang = await self._wishes.language(to)

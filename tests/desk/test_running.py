@@ -14,6 +14,7 @@ from bot.settings import SettingsError
 from handlers.doctor import examine
 from handlers.web.listener import host_and_port
 from handlers.web.status import Status
+from tests.mail.post import mail_server
 from tests.service import in_background, service_settings, until
 from tests.support import offline_assistant
 
@@ -67,3 +68,13 @@ def test_listen_addresses():
     for text in ("8080", "localhost:99999", "http://localhost:80"):
         with pytest.raises(SettingsError, match="HOST:PORT"):
             host_and_port(text)
+
+
+async def test_doctor_names_set_ups_in_which_mails_come_to_nothing(tmp_path):
+    with mail_server() as sink:
+        mail = {"smtp_url": sink.url, "lmtp": "127.0.0.1:0", "sender": "jobdoctor@example.org"}
+        settings = service_settings(tmp_path, http={"listen": "127.0.0.1:0"}, mail=mail)
+        told = "\n".join([f"{check.verdict}: {check.text}" async for check in examine(settings)])
+    for start in ("mend: No mail is taken in", "note: Notifications are dropped", "note: Nobody gets digests"):
+        assert start in told
+    assert "jobdoctor prepare" in told

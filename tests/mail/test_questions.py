@@ -5,6 +5,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 
+from bot.model import Finding
 from tests.mail.post import BOT, hold_mail, personal_mail, text_of
 from tests.support import offline_assistant
 
@@ -99,3 +100,23 @@ async def test_an_encoded_line_break_adds_no_header(open_office, field):
     await office.receive(b"%s: %s\n" % (field.encode(), value) + personal_mail(FORWARD))
     [answer] = await office.sent_to(OWNER)
     assert "X-Added" not in answer and answer["X-Jobdoctor-Cause"] == "memory.limit-exceeded"
+
+
+async def test_bare_thanks_get_no_answer_and_anything_more_does(open_office):
+    office = await open_office()
+    quote = f"\n\nOn Monday, jobdoctor <{BOT}> wrote:\n> Job 70.0 is held"
+    texts = {"user1": "Thanks!\nAlice", "user2": "Danke", "user3": "Thanks!\nStill fails"}
+    for name, text in texts.items():
+        await office.receive(personal_mail(text + quote, f"Alice <{name}@example.org>", In_Reply_To="<1@x.test>"))
+    await office.idle()
+    assert [to for to, _ in office.sink.received] == ["user3@example.org"]
+
+
+async def test_a_mail_with_choices_says_what_to_do_for_each(open_office, monkeypatch):
+    office = await open_office()
+    guesses = [Finding(cause, "possible") for cause in ("memory.limit-exceeded", "time.limit-exceeded")]
+    monkeypatch.setattr(office.desk.assistant.interpreter, "interpret", lambda facts, _: (facts, guesses))
+    await office.receive(personal_mail("my Slurm job just dies"))
+    [answer] = await office.sent_to(OWNER)
+    pages = text_of(answer).partition("What to do in each case")[2]
+    assert "--mem=" in pages and "--time=" in pages and "You chose" not in pages

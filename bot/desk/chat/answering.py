@@ -128,7 +128,7 @@ async def _exchange(turn: Turn, question: Question, answer: Answer) -> Exchange:
         turn.detail,
         turn.event.place,
         _sure_cause(answer),
-        await turn.desk.in_thread(lambda: _written_choices(turn, answer), "chat"),
+        await turn.desk.in_thread(lambda: written_choices(turn.desk.assistant, answer, turn.detail), "chat"),
         turn.asker.account if private else None,
         shareable=bool(fetched) and all(owns(turn.asker, job) for job in fetched),
         final=bool(question.files),
@@ -136,13 +136,13 @@ async def _exchange(turn: Turn, question: Question, answer: Answer) -> Exchange:
     )
 
 
-def _written_choices(turn: Turn, answer: Answer) -> tuple[tuple[Block, ...], ...]:
+def written_choices(assistant: Assistant, answer: Answer, detail: Detail) -> tuple[tuple[Block, ...], ...]:
     """A choice is the person's guess, so its page gives the entry without claiming that it holds."""
-    assistant, lang, pages = turn.desk.assistant, answer.query.lang, []
+    lang, pages = answer.query.lang, []
     guesses = {finding.cause: finding.source for finding in answer.findings}
     for choice in (block for block in answer.blocks if block.role == "choice" and block.cause in guesses):
         finding = replace(guesses[choice.cause or ""], confidence="likely", evidence=(), probe=None)
-        page = assistant.write(Facts(answer.query.scheduler, finding.jobs[:1]), [finding], lang, turn.detail).blocks
+        page = assistant.write(Facts(answer.query.scheduler, finding.jobs[:1]), [finding], lang, detail).blocks
         caveat = Block("note", assistant.writer.message("chat.your_choice", lang), cause=choice.cause)
         rest = (replace(block, kind="example") if block.kind == "fix" else block for block in page[1:])
         pages.append((caveat, Block("headline", choice.text, cause=choice.cause), *rest))
