@@ -18,7 +18,7 @@ _SECRETS = (
     r"(?i)((?:Bearer|Authorization: (?:Basic|token)) +)[\w.~+/=-]{12,}+",
     r"()\beyJ[\w-]{8,}+\.[\w-]{4,}+\.[\w-]*+",
     r"()\b(?:AKIA[A-Z0-9]{16}|gh[pousr]_\w{20,}+|github_pat_\w{20,}+|glpat-[\w-]{16,}+|x(?:ox[a-z]|app)-[\w-]{10,}+|(?:hf_|sk-)[\w-]{20,}+|syt_\w{16,}+)",
-    r"()-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?s:.{0,20000}?)(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|\Z)",
+    r"()-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?s:(?:(?!-----).){0,20000}+)(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?",
 )
 _HINT = re.compile(r"://|[=:]|--|eyJ|AKIA|gh._|_pat_|glpat-|xox|xapp-|hf_|sk-|syt_|Bearer", re.IGNORECASE)
 _ARGUMENTS = r"( with arguments ).*?(?=: \(errno|$)"
