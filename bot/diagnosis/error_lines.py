@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 
+from bot.diagnosis.endings import signal_of
 from bot.diagnosis.situation import Situation, quoted
+from bot.diagnosis.survived import ceiling
 from bot.model import Finding
 from knowledge.schema import CONFIDENCES, Confidence
 from knowledge.signatures import Match
 
 # An error that this many lines follow may well have been survived.
 _LAST_LINES = 15
+_SIGKILL = 9
 # A scheduler stops a job for these after its program has failed, so the program's own error is the cause.
 CONSEQUENT_STOPS = ("file.output-missing", "wait.held-by-policy")
 _CONSEQUENCES = ("env.command-not-found", "file.input-missing", "mpi.launch")
@@ -19,11 +22,19 @@ def error_lines(situation: Situation) -> Iterator[Finding]:
     if job.state in ("waiting", "running", "suspended") and job.stderr is not None:
         return
     key = "evidence.output_says" if job.stderr is not None else "evidence.text_says"
-    ranked = sorted(situation.error_lines, key=lambda match: _rank(match, job.exit_status))
-    for match in ranked:
-        yield Finding(
-            match.cause, _confidence(match, situation), (quoted(key, match.line),), match.case, dict(match.values)
-        )
+    for match in sorted(situation.error_lines, key=lambda match: _rank(match, job.exit_status)):
+        confidence = max(_confidence(match, situation), _ceiling(match, situation), key=CONFIDENCES.index)
+        yield Finding(match.cause, confidence, (quoted(key, match.line),), match.case, dict(match.values))
+
+
+def _ceiling(match: Match, situation: Situation) -> Confidence:
+    job, facts = situation.job, situation.facts
+    ended_otherwise = job.succeeded or signal_of(job) == _SIGKILL
+    most = ceiling(match, situation.error_lines, job.stderr or facts.loose_text, ended_otherwise=ended_otherwise)
+    # In a person's own sentence, the words of an error may be a guess or a memory.
+    if most == "certain" and job.stderr is None and match.line in " ".join(facts.prose.split()):
+        return "likely"
+    return most
 
 
 def _rank(match: Match, exit_status: int | None) -> tuple[bool, int, bool, int]:

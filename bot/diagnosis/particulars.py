@@ -15,6 +15,8 @@ Values = dict[str, str | int | None]
 _MORE_MEMORY = ("memory.limit-exceeded", "memory.allocation-failed", "exit.killed")
 # A job's copy of a file is gone once it has ended, so no step should name it.
 _ON_THE_NODE = re.compile(r"/dir_\d+/|/spool/")
+_REFUSED = re.compile(r"alloc\w*+ [a-z ]{0,30}?(\d{1,20}(?:\.\d{0,9})?) ?([KMGTPE](?=i?B\b)|B(?=ytes))", re.IGNORECASE)
+_LARGEST_PLAUSIBLE = 2**40
 _PLAIN_FIELDS = (
     "array", "task", "owner", "host", "queue", "account", "state", "version", "exit_status", "signal",
     "submit_file", "executable", "workdir", "stdout_path", "stderr_path", "log_path",
@@ -65,11 +67,19 @@ def _memory_reached(job: Job) -> int:
     return max(_memory_used(job) or 0, job.requested.virtual_memory or job.requested.memory or 0)
 
 
+def _memory_needed(finding: Finding, job: Job) -> int | None:
+    """A refused allocation was never counted. None if it is so large that it can only be a mistake."""
+    lines = " ".join(str(remark.values.get("quote", "")) for remark in finding.evidence)
+    found = _REFUSED.search(lines) if finding.cause == "memory.allocation-failed" else None
+    refused = int(float(found[1]) * 1024 ** "BKMGTPE".index(found[2].upper())) if found else 0
+    return None if refused > _LARGEST_PLAUSIBLE else max(_memory_reached(job), refused + (job.used.memory or 0))
+
+
 def _advice(finding: Finding, job: Job, facts: Facts) -> Values:
     largest = job.placement.largest_memory if job.placement else None
     largest = largest or max((machine.size.memory or 0 for machine in facts.machines), default=0) or None
     values: Values = {"memory_largest": largest}
-    if finding.cause in _MORE_MEMORY and (reached := _memory_reached(job)):
+    if finding.cause in _MORE_MEMORY and (reached := _memory_needed(finding, job)):
         shares = (job.requested.nodes or 1) if job.memory_by_node else 1
         values["memory_new"] = new = size_after_kill(ceil(reached / shares), largest)
         values["memory_retry"] = new and size_after_kill(new, largest)
@@ -99,12 +109,17 @@ def _measurements(finding: Finding, job: Job, values: Values) -> Iterator[Remark
             yield Remark(key, {name: values.get(name) for name in (*names, "host")})
 
     if finding.cause == "memory.limit-exceeded":
-        yield from remark("evidence.memory_reached", "memory_requested", "memory_used")
+        # Resident memory below its request says nothing about a limit on virtual memory.
+        resident_only = not (job.requested.virtual_memory or job.used.virtual_memory)
+        if not (finding.case == "virtual" and resident_only and 0 < (job.used.memory or 0) < _memory_reached(job)):
+            yield from remark("evidence.memory_reached", "memory_requested", "memory_used")
         if values["memory_largest"] and values.get("memory_new") in (None, values["memory_largest"]):
             yield from remark("evidence.memory_largest", "memory_largest")
     elif finding.cause in (*_MORE_MEMORY, "efficiency.memory-idle") and values["memory_used"]:
         yield from remark("evidence.memory_used", "memory_requested", "memory_used")
     elif finding.cause == "disk.limit-exceeded" and finding.case is None:
         yield from remark("evidence.disk", "disk_requested", "disk_used")
+    elif finding.cause == "time.limit-exceeded" and finding.case == "cpu":
+        yield from remark("cpu.time", "time_limit", "time_used")
     elif finding.cause in ("time.limit-exceeded", "efficiency.time-idle", "ok.completed", "ok.running"):
         yield from remark("evidence.time", "time_limit", "time_used")

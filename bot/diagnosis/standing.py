@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bot.diagnosis.situation import Situation
+from bot.diagnosis.situation import Situation, quoted
 from bot.model import Finding, Probe
 from knowledge.schema import State
 
@@ -22,7 +22,8 @@ def healthy(situation: Situation) -> Iterator[Finding]:
         # A script can go on after a step has failed, and then only its error output shows it.
         yield Finding("ok.completed", "certain" if job.stderr is not None and not situation.error_lines else "likely")
     elif job.state == "running":
-        yield Finding("ok.running", "likely")
+        warnings = [quoted("evidence.scheduler_says", reason.line) for reason in job.reasons if reason.line]
+        yield Finding("ok.running", "likely", tuple(warnings[:1]))
     elif job.state == "suspended":
         yield Finding("job.suspended", "certain")
 

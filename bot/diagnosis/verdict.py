@@ -62,10 +62,12 @@ def _one_for_each_cause(findings: Iterable[Finding]) -> list[Finding]:
         if first is finding or first.sure != finding.sure:
             continue
         said = {remark.key for remark in first.evidence}
+        quotes = {remark.values.get("quote") for remark in first.evidence} - {None}
+        news = (new for new in finding.evidence if new.key not in said and new.values.get("quote") not in quotes)
         joined[finding.cause] = replace(
             first,
             confidence=min(first.confidence, finding.confidence, key=CONFIDENCES.index),
-            evidence=(*first.evidence, *(remark for remark in finding.evidence if remark.key not in said)),
+            evidence=(*first.evidence, *news),
             case=first.case or finding.case,
             values=finding.values | first.values,
         )
@@ -74,7 +76,8 @@ def _one_for_each_cause(findings: Iterable[Finding]) -> list[Finding]:
 
 def _with_circumstances(finding: Finding, situation: Situation) -> Finding:
     """The leading finding also says how the job ended or when it may start and, failing a known line, its last words."""
-    job, evidence = situation.job, [*finding.evidence, *outlook(situation.job)]
+    job = situation.job
+    evidence = [*finding.evidence, *(() if finding.cause == "wait.unmatchable" else outlook(job))]
     if job.state == "ended" and (job.signal or job.exit_status):
         ending = Remark("evidence.ending", {"exit_status": job.exit_status, "signal": signal_of(job), "host": job.host})
         evidence.insert(0, ending)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from bot.intake import threads
 from knowledge.schema import Language
 
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]")
@@ -27,6 +28,8 @@ class Cleaned(Struct, frozen=True):
     text: str
     own_lines: frozenset[str]
     """The lines that the sender neither quoted nor forwarded, stripped."""
+    thread: tuple[str, str] | None = None
+    """In a reply: what is new, and the earlier mails."""
 
 
 def normalised(text: str) -> str:
@@ -41,6 +44,10 @@ def _shortened_blank(blank: re.Match[str]) -> str:
     return "\n\n" if "\n" in blank[0] else " " * 100
 
 
+def _tightened(text: str) -> str:
+    return _LONG_BLANK.sub(_shortened_blank, text)
+
+
 class Cleaner:
     def __init__(self, languages: Iterable[Language]) -> None:
         words = [language.mail for language in languages]
@@ -53,22 +60,24 @@ class Cleaner:
         self._separator = re.compile(rf"[-_ ]*+(?:{any_of('separators')}):?[-_ ]*$", re.IGNORECASE)
         self._boilerplate = re.compile(any_of("boilerplate"), re.IGNORECASE)
 
-    def clean(self, text: str) -> Cleaned:
-        cleaned = self._clean_edges(normalised(text).split("\n"))
-        return Cleaned(_LONG_BLANK.sub(_shortened_blank, cleaned.text), cleaned.own_lines)
+    def clean(self, text: str, subject: str | None = None) -> Cleaned:
+        cleaned = self._clean_edges(normalised(text).split("\n"), threads.is_reply(subject))
+        thread = cleaned.thread and (_tightened(cleaned.thread[0]), cleaned.thread[1])
+        return Cleaned(_tightened(cleaned.text), cleaned.own_lines, thread)
 
-    def _clean_edges(self, raw: list[str]) -> Cleaned:
+    def _clean_edges(self, raw: list[str], in_reply: bool) -> Cleaned:
         if len(raw) <= 2 * _EDGE_LINES:
-            return self._clean(raw)
+            return self._clean(raw, in_reply)
         # People and mail clients write above and below a long log. Inside it there can only be quoting.
         top, bottom = self._clean(raw[:_EDGE_LINES]), self._clean(raw[-_EDGE_LINES:])
         middle = _QUOTE.sub("", "\n".join(raw[_EDGE_LINES:-_EDGE_LINES]))
         return Cleaned(f"{top.text}\n{middle}\n{bottom.text}", top.own_lines | bottom.own_lines)
 
-    def _clean(self, raw: list[str]) -> Cleaned:
+    def _clean(self, raw: list[str], in_reply: bool = False) -> Cleaned:
         lines = [line[quote.end() :] if (quote := _QUOTE.match(line)) else line for line in raw]
         labelled = [False, *(self._label.match(line) is not None for line in lines), False]
-        kept: list[str] = []
+        kept: list[tuple[str, bool]] = []
+        history_at: int | None = None
         own: set[str] = set()
         forwarded = in_footer = False
         for number, line in enumerate(lines):
@@ -76,13 +85,20 @@ class Cleaner:
             # A footer runs to the end of its paragraph, or to where quoting starts or stops.
             same_quoting = (raw[number] is line) == (raw[number - 1] is lines[number - 1])
             in_footer = bool(short) and ((in_footer and same_quoting) or bool(self._boilerplate.match(short)))
-            if labelled[number + 1] and (subject := self._subject.match(line)):
-                kept.append(f"Subject: {subject[1]}")
+            subject = self._subject.match(line) if labelled[number + 1] else None
+            if history_at is None and (
+                threads.starts_history(short, self._separator.match, in_reply)
+                or (subject and labelled[number] and threads.is_reply(subject[1]))
+            ):
+                history_at = len(kept)
+            if subject:
+                kept.append((f"Subject: {subject[1]}", raw[number] is not line))
             elif (labelled[number + 1] and (labelled[number] or labelled[number + 2])) or self._separator.match(short):
                 forwarded = True
             elif not in_footer:
-                kept.append(line)
+                kept.append((line, raw[number] is not line))
                 forwarded = forwarded or line == "-- "
                 if not forwarded and raw[number] is line:
                     own.add(line.strip())
-        return Cleaned("\n".join(kept), frozenset(own))
+        thread = None if history_at is None else threads.split(kept, history_at)
+        return Cleaned("\n".join(line for line, _ in kept), frozenset(own), thread)

@@ -12,6 +12,7 @@ from bot.intake.decoding import decode
 from bot.intake.html import html_to_text, looks_like_html
 from bot.intake.limits import MAX_BYTES, MAX_FILES
 from bot.model import Attachment, Document, InputError, Message
+from bot.model.threads import Reply
 
 _CONTROL = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f]")
 _PROSE_SUFFIXES = ("", ".txt", ".eml", ".md", ".html", ".htm", ".mbox")
@@ -33,10 +34,10 @@ def unpack(message: Message, cleaner: Cleaner) -> Unpacked:
     documents: list[Document] = []
     own: set[str] = set()
     for part, automatic in opened:
-        cleaned = cleaner.clean(part.text)
+        cleaned = cleaner.clean(part.text, part.subject)
         subject = f"Subject: {normalised(part.subject)}\n\n" if part.subject else ""
         if text := (subject + cleaned.text).strip("\n"):
-            documents.append(Document(text, part.name))
+            documents.append(Reply(text, part.name, *cleaned.thread) if cleaned.thread else Document(text, part.name))
         if part.depth == 0 and may_hold_prose(part.name):
             own |= cleaned.own_lines | {subject.strip()}
         if automatic and len({automatic for _, automatic in opened}) == 1:

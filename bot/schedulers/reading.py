@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from bot.model import Document, Facts, Job, Origin
 from bot.schedulers import registry
+from bot.schedulers.background import latest, without_script_remarks
 from bot.schedulers.contract import Reading
 from bot.schedulers.merging import assemble
 from knowledge.schema import SCHEDULERS, Scheduler
@@ -32,9 +33,10 @@ def recognise(documents: Sequence[Document], usual: Scheduler | None = None) -> 
 
 def read(documents: Sequence[Document], scheduler: Scheduler | None) -> Reading:
     if scheduler is None:
-        return Reading(rest=tuple(documents))
-    reading = registry.reader(scheduler).read(documents)
-    return replace(reading, jobs=tuple(replace(job, scheduler=scheduler) for job in reading.jobs))
+        return Reading(rest=tuple(map(without_script_remarks, documents)))
+    reading = latest(documents, registry.reader(scheduler).read)
+    jobs = tuple(replace(job, scheduler=scheduler) for job in reading.jobs)
+    return replace(reading, jobs=jobs, rest=tuple(map(without_script_remarks, reading.rest)))
 
 
 def facts_of(reading: Reading, scheduler: Scheduler | None, named_ids: Sequence[str]) -> Facts:

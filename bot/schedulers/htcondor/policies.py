@@ -12,7 +12,11 @@ _EXPRESSIONS = {
     _DISK: "DiskUsage",
     _TIME: r"EnteredCurrentStatus|Job(?:Current)?Start\w*Date|ShadowBday|RemoteWallClockTime|Remote(?:User|Sys)Cpu",
 }
-_TOO_MUCH = r"exceed|too (?:much|long|high)|more than|over\b|limit|maximum"
+_TOO_MUCH = r"exceed|too (?:much|long|high)|(?:more|higher|greater|larger|longer) than|above|over\b|limit|maximum"
+# "After an hour, with too little use" has a bound on time, but is no time limit.
+_TOO_LITTLE = re.compile(
+    r"(?:MemoryUsage|ResidentSetSize|[CG]pus\w{0,7}Usage|Remote(?:User|Sys)Cpu)[\w ()/*+.]{0,80}<", re.IGNORECASE
+)
 _WORDS = {
     _MEMORY: r"memory|\bRAM\b|\bRSS\b",
     _DISK: r"\bdisk|scratch",
@@ -37,6 +41,8 @@ def policy_reasons(text: str, removed: bool, *, free_wording: bool = False) -> t
     topics = [cause for cause, names in _EXPRESSIONS.items() if _compares(names, expression)]
     if re.search(r"JobStatus =\??= [15]", expression) and not re.search(r"JobStatus =\??= 2", expression):
         topics = [topic for topic in topics if topic != _TIME]  # Time spent waiting or held is no run time.
+    if _TOO_LITTLE.search(expression) and "||" not in expression:
+        topics = []
     if len(topics) == 1:
         confidence: Confidence = "likely" if "||" in expression else "certain"
         return (Reason(topics[0], text, confidence, whose if topics == [_TIME] else None, values),)

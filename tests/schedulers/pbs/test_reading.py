@@ -58,7 +58,7 @@ DELETED = "job deleted\nJob deleted at request of"
 VAGUE = "Job exceeded some resource limit (walltime, mem, etc.). Job was aborted\nSee Administrator for help"
 CASES = [
     (openpbs("Begun execution"), "ok.running", "likely"),
-    (torque(ENDED, ended(0), "Error_Path: head:/home/user1/fit.e501"), "ok.completed", "certain"),
+    (torque(ENDED, ended(0), "Error_Path: head:/home/user1/fit.e501"), "ok.completed", "likely"),
     (torque(ENDED, ended(2)), "exit.program-error", "likely"),
     (torque(ENDED, ended(127)), "env.command-not-found", "likely"),
     (torque(ENDED, ended(139)), "exit.segfault", "likely"),
@@ -134,7 +134,7 @@ CASES = [
     (
         record("F", "comment = Job run at Mon Mar 03 at 10:27 on (node04:ncpus=4) and finished", "Exit_status = 0"),
         "ok.completed",
-        "certain",
+        "likely",
     ),
     (
         record("F", "comment = Job run at Mon Mar 03 at 10:27 on (node04:ncpus=4) and failed", "Exit_status = 1"),
