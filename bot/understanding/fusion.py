@@ -26,7 +26,7 @@ _RULED_OUT: dict[State | None, tuple[str, ...]] = {
     "removed": ("ok.", "job.suspended", "job.unknown"),
 }
 
-_SURE_SCORE = 0.23
+SURE_SCORE = 0.23
 _SURE_LEAD = 0.1
 _CLEAR_SCORE = 0.3
 _WORTH_OFFERING = 0.04
@@ -66,7 +66,7 @@ def ranked(scores: Scores) -> list[str]:
 
 def is_settled(scores: Scores) -> bool:
     first, second = sorted(scores.values(), reverse=True)[:2]
-    return first >= _SURE_SCORE and first - second >= _SURE_LEAD
+    return first >= SURE_SCORE and first - second >= _SURE_LEAD
 
 
 def is_clear(scores: Scores) -> bool:

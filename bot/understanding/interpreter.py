@@ -68,6 +68,9 @@ class Interpreter:
         first, *rivals = (known.get(cause) or self._finding(cause, facts, findings) for cause in fusion.choices(scores))
         rivals = [replace(f, confidence="possible") for f in rivals if f not in standing]
         if first in standing:
+            # Beside what the scheduler saw, only a deeper cause that the words really suggest is worth a line.
+            deeper = (f for f in rivals if f.cause not in self._symptoms and not f.cause.startswith("howto."))
+            rivals = [f for f in deeper if f.evidence or scores[f.cause] >= fusion.SURE_SCORE]
             return self._with_request(facts, [first, *(f for f in standing if f is not first), *rivals])
         sure = fusion.is_settled(scores)
         # The look that would settle the question still comes first, unless all that it tells is the state.

@@ -53,7 +53,7 @@ class Lexer:
         for family, term in terms:
             for name in term.names:
                 self._names.setdefault(key_of(tokens(name)), []).append(Named(family, term, name))
-        self._longest = max(key.count(" ") + 1 for key in self._names)
+        self._longest = max((key.count(" ") + 1 for key in self._names), default=0)
         letters = "".join(language.prefixes for language in cues)
         self._prefix = f"[{re.escape(letters)}]{{0,3}}" if letters else ""
         self._asides = re.compile("|".join(p for language in cues for p in language.asides) or "(?!)", re.IGNORECASE)
