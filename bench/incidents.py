@@ -22,9 +22,12 @@ def found_nodes(seeds: range, kind: type[simulation.Site] = simulation.Site) -> 
 
 
 def found_outages(seeds: range) -> None:
-    runs = [kinds for kinds in map(simulation.outage, seeds) if kinds is not None]
-    surges, nodes = (sum(kind in kinds for kinds in runs) for kind in ("surge", "node"))
-    print(f"Outages: {surges} of {len(runs)} reported as the cluster's, {nodes} blamed on a node")
+    every = list(filter(None, map(simulation.outage, seeds)))
+    for wide in (True, False):
+        runs = [kinds for kinds, nodes in every if (nodes >= 5) == wide]
+        surges, nodes = (sum(kind in kinds for kinds in runs) for kind in ("surge", "node"))
+        reach = "5 nodes or more" if wide else "fewer nodes"
+        print(f"Outages on {reach}: {surges} of {len(runs)} reported as the cluster's, {nodes} as a node's")
 
 
 def quiet_days(seeds: range) -> None:

@@ -164,9 +164,11 @@ def bad_node(seed, kind=Site):
 
 
 def outage(seed, least_users=8):
-    """For half an hour, every job that starts fails. Gives the alerts; None if too few users were hit to tell."""
+    """For half an hour, every job that starts fails. Gives the alerts and the number of nodes; None if few users."""
     fault = Fault(3 * HOUR, lasts=HOUR // 2, cause="env.command-not-found")
     jobs = BlackHoleSite(seed, hours=4).jobs(fault)
-    if len({job.owner for job in jobs if fault.at <= job.started < fault.at + fault.lasts}) < least_users:
+    hit = [job for job in jobs if fault.at <= job.started < fault.at + fault.lasts]
+    if len({job.owner for job in hit}) < least_users:
         return None
-    return [incident.kind for _, new in looks(jobs, 4 * HOUR, fault.at) for incident in new]
+    kinds = [incident.kind for _, new in looks(jobs, 4 * HOUR, fault.at) for incident in new]
+    return kinds, len({job.node for job in hit})

@@ -54,7 +54,7 @@ def test_the_same_on_many_nodes_is_one_incident_of_the_cluster():
 
 
 def test_a_black_hole_is_found_while_its_siblings_still_run():
-    tasks = array("1", "ann", [("hole", True), ("good", False)] * 6)
+    tasks = array("1", "ann", [("hole", True), ("good", False)] * 8)
     slow = [
         job if job.cause else Outcome(job.job, "ann", "good", job.started, 9999, None, "1", job.task) for job in tasks
     ]

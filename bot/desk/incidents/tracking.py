@@ -79,14 +79,17 @@ class Tracker:
         return self._streaks[key]
 
     def _arrays_in_doubt(self, streaks: list[list[Outcome]]) -> list[str]:
-        """A bad node fails its tasks long before any other node finishes one. Only then is the queue asked."""
-        doubts: dict[str, int] = {}
+        """Running tasks can convict a node whose failures came first, or acquit one. Only then is the queue asked."""
+        doubts: dict[str, tuple[bool, int]] = {}
         for jobs in streaks:
+            accused = suspects.suspect(self.window, jobs) is not None
             for here in suspects.grouped((job for job in jobs if job.cause and job.array), "array"):
                 elsewhere = suspects.like_jobs_elsewhere(self.window, here)
-                if len(elsewhere) < _ENOUGH_TO_COMPARE and sum(bool(job.cause) for job in elsewhere) <= len(here):
-                    doubts[here[0].array or ""] = len(here)
-        return sorted(doubts, key=lambda array: -doubts[array])[:_ARRAYS_A_LOOK]
+                thin = len(elsewhere) < _ENOUGH_TO_COMPARE and sum(bool(job.cause) for job in elsewhere) <= len(here)
+                if accused or thin:
+                    array = here[0].array or ""
+                    doubts[array] = max(doubts.get(array, (False, 0)), (accused, len(here)))
+        return sorted(doubts, key=doubts.__getitem__, reverse=True)[:_ARRAYS_A_LOOK]
 
     def _followed_node(self, incident: Incident, now: int) -> Incident:
         incident = self._counted(incident)

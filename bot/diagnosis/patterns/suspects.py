@@ -15,7 +15,7 @@ from msgspec import Struct
 from bot.diagnosis.patterns.window import Outcome, Window
 
 # Every node is looked at all day, so chance must be a far worse explanation than for a single test.
-_ODDS = log(20_000)
+_ODDS = log(50_000)
 _BAD_NODE_FAILS = 0.9
 # Submissions are sound, flaky or broken: each kind's share, and the beta distribution of its failure rate.
 _SUBMISSIONS = ((0.82, 1, 50), (0.10, 1, 1), (0.08, 50, 1))
@@ -67,7 +67,9 @@ def suspect(window: Window, jobs: Sequence[Outcome], running: Collection[Outcome
         for here in grouped(own, "array"):
             elsewhere = like_jobs_elsewhere(window, here, running)
             controls.update(elsewhere)
-            weight = _weight(here, elsewhere)
+            # Failures end first, so the node's own sound tasks may all still be running.
+            sound = [job for job in _survivors(here, running) if job.node == node and job.started >= jobs[0].started]
+            weight = _weight([*here, *sound], elsewhere)
             (weights if weight[0] < 0 or any(not job.cause for job in elsewhere) else unmatched).append(weight)
         # With nothing to compare, all of one user's failures may be one mistake. Newcomers make many.
         trust = 1 if any(not job.cause for job in window.by_owner[own[0].owner]) else _NEWCOMER
@@ -88,18 +90,20 @@ def has_recovered(window: Window, node: str, last_failure: int) -> bool:
 
 
 def like_jobs_elsewhere(window: Window, here: Sequence[Outcome], running: Iterable[Outcome] = ()) -> list[Outcome]:
-    """For tasks of one array, or one user's single jobs. A task that has far outlived these counts as sound."""
-    first, outlived = here[0], 20 + 1.5 * max(job.ended - job.started for job in here)
+    """For tasks of one array, or one user's single jobs."""
+    first = here[0]
     begin, end = min(job.started for job in here) - _SAME_TIME, max(job.started for job in here) + _SAME_TIME
-    survivors = (job for job in running if job.owner == first.owner and job.ended - job.started > outlived)
     return [
         job
-        for job in (*window.by_array.get((first.owner, first.array), ()), *survivors)
-        if job.array == first.array
-        and job.node not in (None, first.node)
-        and begin <= job.started <= end
-        and job.cause not in _OWN_DOING
+        for job in (*window.by_array.get((first.owner, first.array), ()), *_survivors(here, running))
+        if job.node not in (None, first.node) and begin <= job.started <= end and job.cause not in _OWN_DOING
     ]
+
+
+def _survivors(here: Sequence[Outcome], running: Iterable[Outcome]) -> list[Outcome]:
+    """Tasks of the same array that have far outlived these count as sound."""
+    outlived = 20 + 1.5 * max((job.ended - job.started for job in here if job.cause), default=0)
+    return [job for job in running if job.array == here[0].array and job.ended - job.started > outlived]
 
 
 def grouped(jobs: Iterable[Outcome], field: str) -> list[list[Outcome]]:
@@ -128,7 +132,7 @@ def _separate_failures(here: Sequence[Outcome], elsewhere: Sequence[Outcome]) ->
         return min(len(failed), 1)
     in_order = sorted([*failed, *(job for job in elsewhere if not job.cause)], key=lambda j: (j.task or 0, j.started))
     rows = sum(failing for failing, _ in groupby(bool(job.cause) for job in in_order))
-    return min(len(failed), 3 * rows - 2)
+    return min(len(failed), max(rows, 3 * rows - 5))
 
 
 def _chance(failed: int, passed: int) -> float:
