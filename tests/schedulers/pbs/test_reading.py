@@ -109,7 +109,7 @@ CASES = [
     ),
     (torque(ENDED, ended(271), "\n=>> PBS: job killed: mem 4402341888 exceeded limit 4294967296"), MEMORY, "certain"),
     (torque(ENDED, ended(137), "\nCgroup memsw limit exceeded"), MEMORY, "certain"),
-    (torque(ENDED, ended(0, "00:00:01", "09:12:07")), UNCOUNTED, "possible"),
+    (torque(ENDED, ended(0, "00:00:01", "09:12:07")), "ok.completed", "likely"),
     (
         waiting("Not Running: Insufficient amount of resource: ncpus (R: 32 A: 8 T: 128)"),
         "wait.resources-busy",
@@ -306,3 +306,7 @@ def test_named_in_a_question(question):
 @given(mangled([text for text, *_ in CASES + REFUSALS] + TREES + [sample("m026.txt"), sample("m035.txt")]))
 def test_mangled_text_gets_an_answer(text):
     assert_survives(text, "pbs")
+
+
+def test_a_long_run_without_cpu_time_ended_normally_but_is_questioned():
+    assert causes(explain(torque(ENDED, ended(0, "00:00:01", "09:12:07"))))[:2] == ["ok.completed", UNCOUNTED]
