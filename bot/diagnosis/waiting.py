@@ -11,7 +11,7 @@ _MOST_CONDITIONS = 3
 def blocked(situation: Situation) -> Iterator[Finding]:
     """What keeps the job out whatever else happens."""
     job, placement = situation.job, situation.job.placement
-    if job.state != "waiting":
+    if job.state != "waiting" or any(reason.case == "missed" for reason in job.reasons):
         return
     if job.start_after and job.start_after > (job.observed_at or job.changed_at or job.submitted_at or 0):
         evidence = (Remark("evidence.starts_after", {"start_time": job.start_after}),)

@@ -51,7 +51,7 @@ def attached(text, times=1):
 def as_file_attachment(text):
     outer = EmailMessage()
     outer["From"] = "user1@example.org"
-    outer.set_content("See the file.")
+    outer.set_content("Hello")
     outer.add_attachment(text.encode(), "application", "octet-stream", filename="saved.eml")
     return outer.as_bytes()
 

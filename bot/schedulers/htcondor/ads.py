@@ -104,9 +104,18 @@ def _with_outcome(job: Job, ad: Ad) -> Job:
         job = _with_ending(job, ad)
         if failed := ad.number("DAG_NodesFailed"):
             job = replace(job, reasons=(Reason("workflow.node-failed", f"DAG_NodesFailed = {failed}"),))
+    elif state == "waiting" and _missed_its_start(ad):
+        job = replace(
+            job, reasons=(Reason("wait.start-time", ad.line("DeferralTime", "DeferralWindow"), case="missed"),)
+        )
     elif state == "waiting" and (ad.number("LastRejMatchTime") or 0) >= (ad.number("LastMatchTime") or 0):
         job = replace(job, reasons=rejection(ad.text("LastRejMatchReason") or ""))
     return replace(job, state=state)
+
+
+def _missed_its_start(ad: Ad) -> bool:
+    start, window, now = ad.number("DeferralTime"), ad.number("DeferralWindow"), ad.number("ServerTime")
+    return bool(start and now and window is not None and now > start + window)
 
 
 def _implied_state(ad: Ad) -> State | None:

@@ -11,7 +11,7 @@ from bot.schedulers.htcondor.matchmaking import Ad, Table, placement
 # Never `Environment` or `Env`.
 _JOB = """
     ClusterId ProcId GlobalJobId Owner User AcctGroup AccountingGroup JobBatchName DAGManJobId DAGNodeName DAG_NodesFailed
-    CondorVersion JobStatus LastJobStatus EnteredCurrentStatus QDate JobCurrentStartDate DeferralTime ServerTime TotalSubmitProcs
+    CondorVersion JobStatus LastJobStatus EnteredCurrentStatus QDate JobCurrentStartDate DeferralTime DeferralWindow ServerTime TotalSubmitProcs
     HoldReason HoldReasonCode HoldReasonSubCode LastHoldReason LastHoldReasonCode LastHoldReasonSubCode RemoveReason
     ExitBySignal ExitCode ExitSignal LastRejMatchReason LastRejMatchTime LastMatchTime RemoteHost LastRemoteHost
     NumJobStarts NumVacatesByReason VacateReason VacateReasonCode JobUniverse

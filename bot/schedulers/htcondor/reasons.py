@@ -83,7 +83,7 @@ def stopped(job: Job, state: State, text: str, code: int | None = None, subcode:
 
 def classify(text: str, code: int | None, subcode: int | None, *, removed: bool = False) -> tuple[Reason, ...]:
     line = text or (f"Code {code} Subcode {subcode or 0}" if code else "")
-    actor = re.search(r"\(by user ([\w.-]+)", text)
+    actor = re.match(r".*\(by user ([\w.-]+)", text)  # The last: a person's reason can quote an earlier one.
     by_wording = _by_wording(text)
     if by_wording and by_wording.case == "workflow":
         return (by_wording,)

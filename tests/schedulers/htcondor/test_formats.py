@@ -126,3 +126,17 @@ def test_one_fix_serves_every_job_held_for_the_same_reason():
     answer = explain("condor_q -hold\n" + "\n".join(rows) + "\n\nrequest_memory = 1G")
     group = "-constraint 'member(ClusterId, { 11,12 }) && HoldReasonCode == 21 && HoldReasonSubCode == 102'"
     assert commands(answer, "fix") == [f"condor_qedit {group} RequestMemory 2048 && condor_release {group}"]
+
+
+def test_a_deferred_job_whose_moment_has_passed_will_not_start():
+    ad = (CAPTURES / "deferral/ad.json").read_text().replace("1798204220", "1798190000")
+    answer = explain(ad, CAPTURES / "pool-busy/slots.json")
+    assert causes(answer) == ["wait.start-time"]
+    assert "DeferralWindow" in commands(answer, "fix")[0]
+
+
+def test_a_hold_belongs_to_whoever_is_named_last():
+    answer = explain(
+        'JobStatus = 5\nOwner = "user1"\nHoldReason = "was: via condor_hold (by user user1) (by user root)"'
+    )
+    assert (causes(answer), commands(answer, "fix")) == (["wait.held-by-person"], [])
