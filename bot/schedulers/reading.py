@@ -52,7 +52,7 @@ def facts_of(reading: Reading, scheduler: Scheduler | None, named_ids: Sequence[
     return Facts(
         scheduler,
         jobs=tuple(asked),
-        others=tuple(job for job in jobs if id(job) not in chosen),
+        others=(*(job for job in jobs if id(job) not in chosen), *_rows_without_ids(reading.jobs)),
         machines=reading.machines,
         loose_text="\n".join(loose),
         gaps=reading.gaps,
@@ -64,6 +64,12 @@ def job_called(job_id: str, scheduler: Scheduler | None) -> Job:
     parts = _TASK_ID.fullmatch(job_id)
     array, task = (parts[1] + ("[]" + parts[4] if parts[4] else ""), parts[2] or parts[3]) if parts else (None, None)
     return Job(scheduler, job_id, Origin.SCRIPT, array=array, task=task)
+
+
+def _rows_without_ids(pieces: Sequence[Job]) -> list[Job]:
+    """Each row of a bare listing of memory use is a run of its own, though they merge into one job."""
+    rows = [piece for piece in pieces if piece.used.memory or piece.used.virtual_memory]
+    return rows if len(rows) > 1 and not any(piece.id for piece in pieces) else []
 
 
 def _is_script(document: Document) -> bool:

@@ -127,3 +127,8 @@ def test_a_listing_without_ids_asks_for_them():
     assert (
         "no JobID column" in ask("sacct\nJobName|State|MaxRSS\n" + "sim|COMPLETED|\nbatch|COMPLETED|9M\n" * 3)["text"]
     )
+
+
+def test_a_listing_without_ids_still_counts_every_run():
+    answer = ask("$ condor_history -af MemoryUsage RemoteWallClockTime\n900 3000\n1000 3000\n800 3000")
+    assert "covered 3 of 3" in answer["text"]
