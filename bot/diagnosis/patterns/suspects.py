@@ -63,7 +63,7 @@ def suspect(window: Window, jobs: Sequence[Outcome], running: Collection[Outcome
     weights: list[tuple[float, int]] = []
     controls: set[Outcome] = set()
     for own in grouped(jobs, "owner"):
-        unmatched = []
+        unmatched: list[tuple[float, int]] = []
         for here in grouped(own, "array"):
             elsewhere = like_jobs_elsewhere(window, here, running)
             controls.update(elsewhere)

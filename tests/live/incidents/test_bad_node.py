@@ -2,7 +2,7 @@
 
 from asyncio import to_thread
 
-from tests.live.chat.conftest import fitted_classifier, serve, slack  # noqa: F401
+from tests.live.chat.conftest import serve, slack  # noqa: F401
 from tests.live.labs import free_port
 from tests.live.mail.conftest import sink  # noqa: F401
 from tests.mail.post import mail_tables, text_of
