@@ -23,6 +23,7 @@ from handlers.mail import channel as mail
 from handlers.matrix import channel as matrix
 from handlers.slack import channel as slack
 from handlers.web.listener import listening
+from handlers.web.pages import Pages
 from handlers.web.status import Status
 
 log = logging.getLogger(__name__)
@@ -85,6 +86,7 @@ async def serve(settings: Settings) -> None:
         for name, part in {"queue": desk.run, **parts, **{name: each.run for name, each in channels.items()}}.items():
             start(name, part)
         routes = Status(desk, supervisor).routes() + [route for each in channels.values() for route in each.routes()]
+        routes += Pages(desk).routes()
         await stack.enter_async_context(listening(settings.http.listen, routes))
         await desk.in_thread(lambda: _warm_up(desk))
         supervisor.report("answers", "ok")

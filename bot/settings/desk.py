@@ -17,8 +17,27 @@ class RedisSettings(Record, frozen=True):
     lease: Annotated[float, Meta(ge=1)] = 15
 
 
+class ApiToken(Record, frozen=True):
+    token: Annotated[str, Meta(pattern=r"^[!-~]{20,}\Z")]
+    account: _Account | None = None
+    staff: bool = False
+
+    def __post_init__(self) -> None:
+        if self.staff == (self.account is not None):
+            raise ValueError("a token needs either `account` or `staff = true`")
+
+
 class HttpSettings(Record, frozen=True):
     listen: str = "127.0.0.1:8080"
+    public_url: Annotated[str, Meta(pattern=r"^https?://[\w.:\[\]-]+(/[\w.~-]+)*/?\Z")] | None = None
+    tokens: dict[str, ApiToken] = field(default_factory=dict)
+    max_text_kb: Annotated[int, Meta(gt=0, le=8192)] = 1024
+    requests_per_minute: Positive = 60
+    proxies: Annotated[int, Meta(ge=0)] = 0
+
+    def __post_init__(self) -> None:
+        if len({each.token for each in self.tokens.values()}) < len(self.tokens):
+            raise ValueError("two entries of `tokens` have the same token")
 
 
 class DeskSettings(Record, frozen=True):

@@ -1,0 +1,46 @@
+// Comforts only: every page works without this file.
+"use strict";
+
+async function copy(code) {
+  try {
+    await navigator.clipboard.writeText(code.textContent);
+    return true;
+  } catch {
+    // Over plain HTTP there is no clipboard object.
+    getSelection().selectAllChildren(code);
+    return document.execCommand("copy");
+  }
+}
+
+for (const button of document.querySelectorAll("button.copy")) {
+  const label = button.textContent;
+  const announcement = document.getElementById("announcement");
+  button.hidden = false;
+  button.addEventListener("click", async () => {
+    if (!(await copy(button.parentElement.querySelector("code")))) return;
+    button.textContent = announcement.textContent = button.dataset.done;
+    setTimeout(() => {
+      button.textContent = label;
+      announcement.textContent = "";
+    }, 2000);
+  });
+}
+
+const form = document.getElementById("ask");
+if (form) {
+  form.querySelector(".shortcut").hidden = false;
+  form.elements.text.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+  });
+  form.addEventListener("submit", () => form.setAttribute("aria-busy", "true"));
+  addEventListener("pageshow", () => form.removeAttribute("aria-busy"));
+  // A change of language keeps what was typed, and answers it anew.
+  for (const link of document.querySelectorAll(".languages a")) {
+    link.addEventListener("click", (event) => {
+      if (!form.elements.text.value.trim()) return;
+      event.preventDefault();
+      form.action = `${link.href}#answer`;
+      form.requestSubmit();
+    });
+  }
+}
