@@ -16,6 +16,7 @@ HOMES = {
     "ask": "questions",
     "fix": "fix",
     "batch": "batch",
+    "triage": "triage",
     "check": "check",
     "prepare": "prepare",
     "kb": "kb",
