@@ -19,11 +19,13 @@ from bot.desk.supervision import Supervisor
 from bot.model import Message
 from bot.schedulers import children
 from bot.settings import Settings
+from handlers.helpdesk import channel as helpdesk
 from handlers.mail import channel as mail
 from handlers.matrix import channel as matrix
 from handlers.slack import channel as slack
+from handlers.web import public
 from handlers.web.listener import listening
-from handlers.web.pages import Pages
+from handlers.web.staff.page import StaffPage
 from handlers.web.status import Status
 
 log = logging.getLogger(__name__)
@@ -60,6 +62,8 @@ def wire(desk: Desk) -> tuple[dict[str, Channel], dict[str, Part]]:
     if mail.configured(desk.settings):
         channels["mail"] = by_mail = mail.Channel(desk, notices)
         desk.outbox.mail = by_mail.outlet
+    if helpdesk.configured(desk.settings):
+        channels["helpdesk"] = helpdesk.Channel(desk)
     return channels, parts
 
 
@@ -86,7 +90,8 @@ async def serve(settings: Settings) -> None:
         for name, part in {"queue": desk.run, **parts, **{name: each.run for name, each in channels.items()}}.items():
             start(name, part)
         routes = Status(desk, supervisor).routes() + [route for each in channels.values() for route in each.routes()]
-        routes += Pages(desk).routes()
+        routes += public.routes(desk)
+        routes += StaffPage(desk, Pages(desk)).routes()
         await stack.enter_async_context(listening(settings.http.listen, routes))
         await desk.in_thread(lambda: _warm_up(desk))
         supervisor.report("answers", "ok")

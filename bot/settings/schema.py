@@ -11,8 +11,10 @@ from bot.settings.chat import MatrixSettings, SlackSettings
 from bot.settings.check import CheckSettings
 from bot.settings.desk import DeskSettings, HttpSettings, RedisSettings
 from bot.settings.fixes import FixSettings
+from bot.settings.helpdesk import HelpdeskSettings
 from bot.settings.incidents import IncidentSettings
 from bot.settings.mail import DigestSettings, MailSettings, PollSettings
+from bot.settings.staff_page import StaffPageSettings
 from bot.settings.understanding import ModelSettings
 from knowledge.schema import FALLBACK_LANGUAGE, Record, Scheduler
 
@@ -62,11 +64,13 @@ class Settings(Record, frozen=True):
     model: ModelSettings = ModelSettings()
     redis: RedisSettings = RedisSettings()
     http: HttpSettings = HttpSettings()
+    staff_page: StaffPageSettings = StaffPageSettings()
     desk: DeskSettings = DeskSettings()
     fixes: FixSettings = FixSettings()
     mail: MailSettings = MailSettings()
     digest: DigestSettings = DigestSettings()
     poll: PollSettings = PollSettings()
     incidents: IncidentSettings = IncidentSettings()
+    helpdesk: HelpdeskSettings = HelpdeskSettings()
     slack: SlackSettings = SlackSettings()
     matrix: MatrixSettings = MatrixSettings()

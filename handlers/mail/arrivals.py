@@ -13,7 +13,7 @@ from handlers.mail.letters import LOOP_HEADER
 from handlers.mail.spool import SCHEDULER_ACCOUNTS
 from handlers.mail.subjects import notifier
 
-Kind = Literal["notification", "personal", "automatic"]
+Kind = Literal["notification", "personal", "automatic", "ticket"]
 
 _DAEMONS = (*SCHEDULER_ACCOUNTS, "adm", "pbs", "lsf", "lsfadmin", "loadl", "loadleveler")
 _ROBOT = re.compile(r"(owner-[^@]*|[^@]*-(request|bounces?)|(do-?not-?|no[-_]?)reply)@", re.IGNORECASE)

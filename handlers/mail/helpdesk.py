@@ -1,13 +1,22 @@
-"""Where a person's mail goes when the bot does not answer it."""
+"""Where a person's mail goes when the bot does not answer it, and the copies that a helpdesk sends of its tickets."""
 
 import logging
+import re
+from email.message import Message as Headers
 from typing import Protocol
 
 from bot.desk.desk import Desk
-from handlers.mail.arrivals import Arrival, is_address
+from bot.desk.triage.by_mail import TriageByMail
+from bot.desk.triage.tickets import NOTE_MARK, Ticket
+from bot.intake import mime
+from bot.model import Attachment, InputError
+from handlers.mail.arrivals import Arrival, addresses, headers_of, is_address
+from handlers.mail.letters import LOOP_HEADER
 from handlers.mail.passing import Passer
 
 log = logging.getLogger(__name__)
+
+_TICKET_TAG = re.compile(r"\[[^\[\]#]{0,60}(#[\w-]{1,40})\]|\[([A-Z]{2,20}-\d{1,12})\]", re.ASCII)
 
 
 class Helpdesk(Protocol):
@@ -21,11 +30,53 @@ class HelpdeskByMail:
     def __init__(self, desk: Desk, passer: Passer) -> None:
         site, self._passer = desk.settings.site, passer
         named = site.helpdesk if site.helpdesk and "@" in site.helpdesk and is_address(site.helpdesk) else None
-        addresses = [named] if named else map(desk.people.address, site.staff)
-        self.addresses = [address for address in addresses if address and address != desk.settings.mail.sender]
+        wanted = [named] if named else map(desk.people.address, site.staff)
+        self.addresses = [address for address in wanted if address and address != desk.settings.mail.sender]
 
     async def hand_over(self, arrival: Arrival) -> None:
         if not self.addresses:
             log.warning("A mail for the helpdesk is dropped: set site.helpdesk to its address")
         for address in self.addresses:
             await self._passer.redirect(arrival, address)
+
+
+class TicketCopies:
+    """The mails to `helpdesk.copies_to`. They are triaged, though a helpdesk marks its mail as bulk."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk, self._triage = desk, TriageByMail(desk)
+        self._address = (desk.settings.helpdesk.copies_to or "").lower()
+
+    def is_copy(self, arrival: Arrival, headers: Headers) -> bool:
+        if not self._address or arrival.way == "spool":
+            return False
+        written_to = addresses(headers, "To", "Cc", "Resent-To", "Delivered-To", "X-Original-To")
+        return self._address in map(str.lower, (*arrival.recipients, *written_to))
+
+    async def add(self, arrival: Arrival) -> None:
+        if ticket := await self._desk.in_thread(lambda: _copied_ticket(arrival)):
+            await self._triage.add(ticket, arrival.key)
+
+
+def _copied_ticket(arrival: Arrival) -> Ticket | None:
+    """None for a bounce, an automatic reply, or the bot's own words coming back."""
+    headers = headers_of(arrival.content)
+    if headers[LOOP_HEADER] == "letter" or mime.is_automatic_reply(headers) or _holds_note(arrival.content):
+        return None
+    subject = mime.header(headers, "Subject")
+    tag = _TICKET_TAG.search(subject)
+    requester = addresses(headers, "X-RT-Originator", "RT-Originator", "From")[:1]
+    return Ticket(
+        (tag[1] or tag[2]) if tag else arrival.key[:8],
+        subject,
+        files=(Attachment(None, arrival.content),),
+        readers=(*requester, *addresses(headers, "Cc")) if requester else (),
+        automatic=mime.header(headers, "Auto-Submitted").lower() not in ("", "no"),
+    )
+
+
+def _holds_note(content: bytes) -> bool:
+    try:
+        return any(NOTE_MARK in part.text for mail in mime.parse_mails(content) for part in mime.parts(mail))
+    except InputError:
+        return False

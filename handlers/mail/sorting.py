@@ -19,6 +19,7 @@ from bot.intake import mime
 from bot.model import Attachment, Job, Message
 from bot.reply.redaction import masked
 from handlers.mail.arrivals import Arrival, Kind, addressees, headers_of, is_address, kind_of
+from handlers.mail.helpdesk import TicketCopies
 from handlers.mail.letters import LOOP_HEADER
 from handlers.mail.passing import Passer
 from handlers.mail.questions import Questions
@@ -44,7 +45,7 @@ class _Sorted(Struct, frozen=True):
 class Sorter:
     def __init__(self, desk: Desk, notices: Notices, questions: Questions, passer: Passer, own_address: str) -> None:
         self._desk, self._notices, self._questions, self._passer = desk, notices, questions, passer
-        self._own_address = own_address
+        self._own_address, self._tickets = own_address, TicketCopies(desk)
         self._singly = desk.queue.task("mail.large", Arrival, lambda arrival: self._sort([arrival]))
 
     async def accept(self, arrival: Arrival) -> None:
@@ -82,6 +83,8 @@ class Sorter:
             MAILS.labels(arrival.way, mail.kind).inc()
             if mail.kind == "personal":
                 await self._questions.add(arrival)
+            elif mail.kind == "ticket":
+                await self._tickets.add(arrival)
             elif mail.kind == "notification" and not (mail.read or mail.to):
                 await self._questions.helpdesk.hand_over(arrival)
             elif mail.kind == "notification":
@@ -101,7 +104,9 @@ class Sorter:
     def _read(self, arrival: Arrival) -> _Sorted:
         try:
             headers = headers_of(arrival.content)
-            kind = kind_of(arrival, headers, self._own_address)
+            kind: Kind = (
+                "ticket" if self._tickets.is_copy(arrival, headers) else kind_of(arrival, headers, self._own_address)
+            )
             to = tuple(addressees(arrival, headers, self._own_address))
         except Exception:
             log.exception("A mail's headers cannot be read, so it is handled as a person's")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -28,10 +29,12 @@ class Escalation:
         self._channel, _, self._room = (desk.settings.desk.staff_room or "").partition(":")
         found = re.search(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)*", desk.settings.site.helpdesk or "")
         self.address = found[0] if found else None
+        self.open_ticket: Callable[[Letter], Awaitable[None]] | None = None
+        """Set where the helpdesk takes tickets directly. It outranks the staff room and the address."""
 
     @property
     def possible(self) -> bool:
-        return self._channel in self._desk.chats or bool(self.address and self._desk.outbox.mail)
+        return self._channel in self._desk.chats or bool(self.open_ticket or (self.address and self._desk.outbox.mail))
 
     async def hand_over(self, turn: Turn, note: str = "") -> None:
         desk, person = self._desk, turn.event.person
@@ -45,7 +48,7 @@ class Escalation:
             await turn.say("human_too_often", helpdesk=desk.settings.site.helpdesk)
             return
         for_staff = dataclasses.replace(turn, lang=desk.settings.site.lang)
-        in_room = self._channel in desk.chats
+        in_room = self._channel in desk.chats and not self.open_ticket
         blocks = await self._report(for_staff, note, desk.chats[self._channel].detail if in_room else "full")
         # Pressing the button twice makes one request.
         key = f"human:{turn.previous.id}" if turn.previous and not note else f"human:{person.channel}:{turn.event.key}"
@@ -56,7 +59,7 @@ class Escalation:
             own_address = await self._address_of(turn)
             headers = {"Reply-To": own_address} if own_address else {}
             letter = Letter(key, self.address or "", plain(blocks[0].text), report, headers)
-            await desk.outbox.letter(letter, urgent=True)
+            await (self.open_ticket(letter) if self.open_ticket else desk.outbox.letter(letter, urgent=True))
         await desk.memory.stop_listening(person, turn.event.place)
         await turn.say("human_done")
 

@@ -1,0 +1,61 @@
+"""A ticket, the verdict on it, and the site's rules."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from msgspec import Struct
+
+from bot.model import Answer, Attachment, Block
+from bot.settings.helpdesk import TriageRule
+
+NOTE_MARK = "[jobdoctor triage]"
+"""In all that the bot writes for staff, so that it is known when it comes back, even without its headers."""
+
+
+class Ticket(Struct, frozen=True):
+    id: str
+    subject: str = ""
+    text: str = ""
+    files: tuple[Attachment, ...] = ()
+    readers: tuple[str, ...] = ()
+    """Every address that a reply would reach, the requester's first."""
+    automatic: bool = False
+    """A program wrote it, so it gets no reply."""
+
+
+class Routing(Struct, frozen=True):
+    category: str | None = None
+    priority: int | None = None
+    queue: str | None = None
+
+
+class Verdict(Struct, frozen=True):
+    answer: Answer | None = None
+    """For staff, in their language. None if the ticket cannot be read."""
+    refusal: Block | None = None
+    cause: str | None = None
+    """None if unsure."""
+    staff_acts: bool = False
+    draft: Answer | None = None
+    """Holds only what the ticket's readers may see."""
+    same_job: tuple[str, ...] = ()
+    same_cause: tuple[str, ...] = ()
+    incidents: tuple[str, ...] = ()
+    routing: Routing = Routing()
+    may_reply: bool = False
+
+
+def route(rules: Sequence[TriageRule], cause: str, staff_acts: bool, incident: bool) -> Routing:
+    """Each field comes from the first matching rule that sets it."""
+    matching = [
+        rule
+        for rule in rules
+        if fnmatchcase(cause, rule.cause)
+        and rule.acts in (None, "staff" if staff_acts else "user")
+        and rule.incident in (None, incident)
+    ]
+    return Routing(
+        next((rule.category for rule in matching if rule.category), cause),
+        next((rule.priority for rule in matching if rule.priority is not None), None),
+        next((rule.queue for rule in matching if rule.queue), None),
+    )

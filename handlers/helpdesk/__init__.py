@@ -1,0 +1,1 @@
+"""The helpdesk channel: Request Tracker, and an API for any other."""

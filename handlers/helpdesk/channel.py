@@ -1,0 +1,72 @@
+"""The helpdesk channel: Request Tracker under a lease, and the route that any other helpdesk calls."""
+
+import asyncio
+import hashlib
+import hmac
+from typing import Annotated
+
+import msgspec
+from aiohttp import web
+
+from bot.desk.desk import Desk
+from bot.desk.store import StoreError
+from bot.desk.triage.by_mail import TriageByMail
+from bot.desk.triage.tickets import Ticket
+from bot.settings import Settings, SettingsError
+from handlers.helpdesk.rt import RequestTracker
+from handlers.helpdesk.rt_triage import RtTriage
+
+
+class _Filed(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    id: Annotated[str, msgspec.Meta(pattern=r"\A[!-~]{1,64}\Z")] | Annotated[int, msgspec.Meta(ge=0, lt=2**63)]
+    text: str
+    subject: Annotated[str, msgspec.Meta(max_length=1000)] = ""
+    requester: Annotated[str, msgspec.Meta(max_length=320)] | None = None
+    cc: tuple[str, ...] = ()
+
+
+def configured(settings: Settings) -> bool:
+    return bool(settings.helpdesk.rt_url or settings.helpdesk.notes_to)
+
+
+class Channel:
+    def __init__(self, desk: Desk) -> None:
+        self._desk, settings = desk, desk.settings.helpdesk
+        if settings.notes_to and not desk.settings.mail.smtp_url:
+            raise SettingsError("helpdesk.notes_to: set mail.smtp_url, so that notes can be sent")
+        self._by_mail = TriageByMail(desk)
+        self.rt: RtTriage | None = None
+        if settings.rt_url and settings.rt_token:
+            self.rt = RtTriage(desk, RequestTracker(settings.rt_url, settings.rt_token))
+            desk.escalation.open_ticket = self.rt.open_ticket
+
+    def routes(self) -> list[web.RouteDef]:
+        return [web.post("/api/v1/tickets", self._file)] if self._desk.settings.helpdesk.api_token else []
+
+    async def run(self) -> None:
+        await (self._desk.leases.lead("helpdesk", self.rt.watch) if self.rt else asyncio.Future())
+
+    async def check(self) -> list[tuple[bool, str]]:
+        settings = self._desk.settings
+        results = await self.rt.check() if self.rt else []
+        if settings.helpdesk.notes_to:
+            results.append((True, f"Staff notes go to {settings.helpdesk.notes_to}. Requesters must not see them."))
+        if settings.helpdesk.copies_to and not (settings.mail.lmtp or settings.mail.imap_url):
+            results.append((False, "No copy of a ticket can arrive. Set mail.lmtp or mail.imap_url."))
+        return results
+
+    async def _file(self, request: web.Request) -> web.Response:
+        given = request.headers.get("Authorization", "").encode(errors="replace")
+        if not hmac.compare_digest(given, f"Bearer {self._desk.settings.helpdesk.api_token}".encode()):
+            return web.json_response({"error": "Send helpdesk.api_token as a Bearer token."}, status=401)
+        try:
+            filed = msgspec.json.decode(await request.read(), type=_Filed)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            return web.json_response({"error": str(error)}, status=400)
+        readers = (filed.requester, *filed.cc) if filed.requester else ()
+        ticket = Ticket(f"#{str(filed.id).removeprefix('#')}", filed.subject, filed.text, readers=readers)
+        try:
+            await self._by_mail.add(ticket, hashlib.sha256(f"{ticket.id}\n{ticket.text}".encode()).hexdigest()[:32])
+        except StoreError:
+            return web.json_response({"error": "The ticket could not be stored. Send it again."}, status=503)
+        return web.json_response({"accepted": True}, status=202)
