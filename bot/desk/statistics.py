@@ -39,10 +39,15 @@ class Statistics:
 
     async def totals(self, table: str, days: int) -> Counter[str]:
         """By cause. The tables are `confirmed`, `asked`, `helpful` and `unhelpful`."""
-        today, totals = int(time.time() // DAY), Counter[str]()
-        for day in range(today - days + 1, today + 1):
-            totals.update(await self._store.counts(f"statistics:{table}:{day}"))
+        totals = Counter[str]()
+        for counts in await self.daily(table, days):
+            totals.update(counts)
         return totals
+
+    async def daily(self, table: str, days: int) -> list[dict[str, int]]:
+        """By cause for each day in UTC, ending with today."""
+        today = int(time.time() // DAY)
+        return [await self._store.counts(f"statistics:{table}:{day}") for day in range(today - days + 1, today + 1)]
 
     async def note_miss(
         self, kind: Literal["unanswered", "unhelpful"], question: str, lang: str, cause: str | None, who: str

@@ -1,0 +1,78 @@
+"""Who is staff: someone with a session, or someone whom a trusted proxy names."""
+
+import hashlib
+import hmac
+import secrets
+
+from aiohttp import web
+from msgspec import Struct
+
+from bot.desk.desk import Desk
+
+SESSION_COOKIE = "jobdoctor_staff"
+SECRET_HEADER = "X-Jobdoctor-Proxy-Secret"
+WINDOW = 900
+_TRIES_BY_ADDRESS, _TRIES_BY_NAME = 10, 50
+
+
+class TooManyTries(Exception):
+    pass
+
+
+class _Session(Struct, frozen=True):
+    name: str
+    seal: str
+    """Ends the session when the password changes. Without the cookie, it says nothing about the password."""
+
+
+def same(one: str, other: str) -> bool:
+    return hmac.compare_digest(_digest(one), _digest(other))
+
+
+class Logins:
+    def __init__(self, desk: Desk) -> None:
+        self._store, self._settings, self._staff = desk.store, desk.settings.staff_page, desk.settings.site.staff
+
+    def named_by_proxy(self, request: web.Request) -> str | None:
+        header, secret = self._settings.proxy_header, self._settings.proxy_secret
+        if not header or not secret or not same(request.headers.get(SECRET_HEADER, ""), secret):
+            return None
+        # With two, the proxy has passed the client's own on.
+        names = request.headers.getall(header, [])
+        return names[0] if len(names) == 1 and names[0] in self._staff else None
+
+    async def in_session(self, request: web.Request) -> str | None:
+        token = request.cookies.get(SESSION_COOKIE)
+        if not token or not (session := await self._store.get(_key(token), _Session)):
+            return None
+        password = self._settings.passwords.get(session.name)
+        return session.name if password and same(session.seal, _digest(token + password)) else None
+
+    async def log_in(self, name: str, password: str, address: str) -> str | None:
+        """The new session's token, or None for a wrong name or password."""
+        limits = {f"staff:tries:from:{_digest(address)}": _TRIES_BY_ADDRESS}
+        limits[f"staff:tries:as:{_digest(name)}"] = _TRIES_BY_NAME
+        # Counted first, so that tries made at the same time cannot pass the limit.
+        for key, most in limits.items():
+            if await self._store.count(key, WINDOW) > most:
+                raise TooManyTries
+        if not same(password, self._settings.passwords.get(name) or secrets.token_hex()):
+            return None
+        for key in limits:
+            await self._store.count(key, WINDOW, by=-1)
+        token = secrets.token_urlsafe(32)
+        await self._store.put(
+            _key(token), _Session(name, _digest(token + password)), self._settings.session_hours * 3600
+        )
+        return token
+
+    async def log_out(self, request: web.Request) -> None:
+        await self._store.delete(_key(request.cookies.get(SESSION_COOKIE, "")))
+
+
+def _key(token: str) -> str:
+    return f"staff:session:{_digest(token)}"
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()

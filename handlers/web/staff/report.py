@@ -1,0 +1,64 @@
+"""Gathers what the staff page shows."""
+
+import time
+from collections import Counter
+from datetime import UTC, datetime
+
+from msgspec import Struct
+
+from bot.desk.attempts import DEAD_LETTERS, DeadLetter
+from bot.desk.desk import Desk
+from bot.desk.incidents.wording import IncidentWriter
+from bot.desk.store import DAY
+from handlers.web.staff.likeness import grouped
+from knowledge.text import Span, Text
+
+
+class Trend(Struct, frozen=True):
+    cause: str
+    total: int
+    by_day: tuple[int, ...]
+
+
+def trends(days: list[dict[str, int]]) -> list[Trend]:
+    totals = sum(map(Counter, days), Counter[str]())
+    return [Trend(cause, total, tuple(day.get(cause, 0) for day in days)) for cause, total in totals.most_common()]
+
+
+async def gather(desk: Desk, days: int, lang: str) -> dict[str, object]:
+    """The values of `staff.html`."""
+    now, statistics, assistant = time.time(), desk.statistics, desk.assistant
+    first_day = (int(now // DAY) - days + 1) * DAY
+    tables = {name: trends(await statistics.daily(name, days)) for name in ("confirmed", "asked")}
+    fixes = await desk.fixes.trail.tallies(days)
+    misses = [miss for miss in (await statistics.misses()).values() if miss.at >= first_day]
+    incidents = [each for each in await desk.incidents.all() if not each.closed or each.closed >= first_day]
+    writer = IncidentWriter(assistant, lang)
+
+    def title(cause: str) -> Text:
+        if cause == "none":
+            return assistant.writer.message("staff_page.no_cause", lang)
+        if cause not in assistant.library.cause_ids:
+            return (Span(cause),)
+        return assistant.writer.entry(cause, lang, None, {}).title
+
+    causes = {*fixes, *(trend.cause for table in tables.values() for trend in table)}
+    return {
+        "dates": [_written(first_day + day * DAY)[:10] for day in range(days)],
+        "tables": tables,
+        "titles": await desk.in_thread(lambda: {cause: title(cause) for cause in causes}),
+        "fixes": fixes,
+        "groups": await desk.in_thread(lambda: grouped(misses)),
+        "incidents": [(each, writer.alert(each)) for each in sorted(incidents, key=lambda each: bool(each.closed))],
+        "overview": await desk.incidents.overview(),
+        "dead_count": await desk.store.length(DEAD_LETTERS),
+        # Not their payloads, which can hold a mail as it came.
+        "dead": [
+            (entry, _written(letter.at), letter.order.task, letter.reason)
+            for entry, letter in (await desk.store.entries(DEAD_LETTERS, DeadLetter, limit=50)).items()
+        ],
+    }
+
+
+def _written(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M}"
