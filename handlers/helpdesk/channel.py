@@ -18,7 +18,7 @@ from handlers.helpdesk.rt_triage import RtTriage
 
 
 class _Filed(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    id: Annotated[str, msgspec.Meta(pattern=r"\A[!-~]{1,64}\Z")] | Annotated[int, msgspec.Meta(ge=0, lt=2**63)]
+    id: Annotated[str, msgspec.Meta(pattern=r"\A[!-~]{1,64}\Z")] | Annotated[int, msgspec.Meta(ge=0)]
     text: str
     subject: Annotated[str, msgspec.Meta(max_length=1000)] = ""
     requester: Annotated[str, msgspec.Meta(max_length=320)] | None = None
