@@ -1,7 +1,6 @@
 """Request Tracker 5's REST2 interface, as a user with few rights sees it."""
 
 import base64
-import itertools
 import re
 from collections.abc import AsyncIterator
 from typing import Any
@@ -13,6 +12,7 @@ from bot.desk.channels import TryLater, Undeliverable
 from bot.desk.triage.tickets import Routing
 
 PAGE = 100
+_EMPTY_PAGES = 3
 _TIMEOUT = aiohttp.ClientTimeout(total=60)
 
 
@@ -64,13 +64,13 @@ class RequestTracker:
                 yield (last := int(item["id"]))
 
     async def parts(self, ticket: int) -> list[Part]:
-        """Of all messages, oldest first. RT names no next page to this user, and pages before the end can be short."""
+        """Of all messages, oldest first. RT names no last page, and hidden records can leave earlier ones empty."""
         ids: set[int] = set()
-        for page in itertools.count(1):
+        page = last_filled = 0
+        while (page := page + 1) <= last_filled + _EMPTY_PAGES:
             listed = await self.call("GET", f"ticket/{ticket}/attachments", page=page, per_page=PAGE)
-            if not (new := {int(item["id"]) for item in listed["items"]} - ids):
-                break
-            ids |= new
+            if new := {int(item["id"]) for item in listed["items"]} - ids:
+                ids, last_filled = ids | new, page
         return [_part(await self.call("GET", f"attachment/{number}")) for number in sorted(ids)]
 
     async def write(self, ticket: int, action: str, text: str) -> None:

@@ -1,0 +1,124 @@
+"""Real Request Tracker with the least-rights token, and a job in the real pool."""
+
+import shutil
+from email import message_from_bytes
+from pathlib import Path
+
+import pytest
+
+from bot.desk.channels import ChatEvent, Person, Place
+from bot.desk.triage.tickets import NOTE_MARK
+from handlers.helpdesk import rt
+from handlers.helpdesk.channel import Channel
+from handlers.helpdesk.rt_triage import REPLY_MARK
+from tests.live.labs import ROOT, free_port, lab
+from tests.mail.post import hold_mail
+from tests.service import RecordingChat, running_desk, settled
+
+OWNER, POOL = "user1@example.org", [{"scheduler": "htcondor"}]
+SITE = {"mail_domain": "example.org", "audience": "everyone"}
+HELD = hold_mail("77.0").decode()
+
+
+class Tracker:
+    def __init__(self, variables):
+        self.admin = rt.RequestTracker(variables["LAB_RT_URL"], variables["LAB_RT_ADMIN_TOKEN"])
+        self.settings = {"rt_url": variables["LAB_RT_URL"], "rt_token": variables["LAB_RT_TOKEN"]}
+        self.outbox = Path(variables["LAB_RT_OUTBOX"])
+
+    async def file(self, text, requester=OWNER, **fields):
+        ticket = {"Queue": "General", "Subject": "Hilfe", "Requestor": requester, "ContentType": "text/plain"}
+        return int((await self.admin.call("POST", "ticket", ticket | {"Content": text} | fields))["id"])
+
+    async def written(self, number, mark=NOTE_MARK):
+        """Leaves out RT's records of the mails that it sent."""
+        parts = await self.admin.parts(number)
+        mailed = {part.transaction for part in parts if "X-RT-Loop-Prevention" in part.headers}
+        parts = [part for part in parts if part.transaction not in mailed]
+        return [part.content.decode() for part in parts if mark.encode() in part.content]
+
+    def mails_to(self, address):
+        mails = [message_from_bytes(path.read_bytes()) for path in self.outbox.iterdir()]
+        return [mail for mail in mails if address in f"{mail['To']} {mail['Cc']} {mail['Bcc']}"]
+
+    async def triage(self, folder, clusters=(), **changes):
+        """One life of the service. Its store is in memory, so the next life remembers nothing."""
+        async with running_desk(folder, site=SITE, clusters=list(clusters), helpdesk=self.settings | changes) as desk:
+            await Channel(desk).rt.look()
+            await settled(desk, 150)
+
+
+@pytest.fixture(scope="module")
+def server():
+    shutil.rmtree(ROOT / "request-tracker", ignore_errors=True)
+    with lab("rt", "request-tracker", RT_PORT=free_port()) as variables:
+        yield Tracker(variables)
+
+
+@pytest.fixture
+async def tracker(server):
+    yield server
+    async for number in server.admin.search("Status = 'new'"):
+        await server.admin.call("PUT", f"ticket/{number}", {"Status": "rejected"})
+
+
+async def test_a_german_ticket_gets_its_note_and_fields_and_the_requester_nothing(tracker, pool, tmp_path):
+    job, _ = pool.submit("echo \"ModuleNotFoundError: No module named 'privatepkg'\" >&2; exit 1")
+    pool.wait_for(job, 4)
+    question = f"Guten Tag, mein Job {job} ist leider abgebrochen und ich weiß nicht, warum. Können Sie mir helfen?"
+    own, foreign = await tracker.file(question), await tracker.file(question, "user2@example.org")
+    copied = await tracker.file(question, Cc="friend@elsewhere.test")
+    before = len(tracker.mails_to(OWNER))
+    rules = [{"cause": "env.*", "category": "Software", "priority": 30, "queue": "HPC"}]
+    await tracker.triage(tmp_path, POOL, rules=rules, category_field="Cause")
+    [note] = await tracker.written(own)
+    for_staff, _, draft = note.partition("Drafted reply (de), not sent:")
+    assert "Cause: env.missing-package" in for_staff and "Who must act: the user" in for_staff
+    assert "owner = user1" in for_staff and "refused" not in for_staff
+    assert "privatepkg" in draft and " Sie " in draft
+    notes = [note]
+    for number in (foreign, copied):
+        notes += await tracker.written(number)
+        assert "No reply is drafted" in notes[-1] and "privatepkg" in notes[-1]
+    assert any("Tickets about the same job: #" in each for each in notes)
+    record = await tracker.admin.call("GET", f"ticket/{own}", **{"fields[Queue]": "Name"})
+    assert (record["Queue"]["Name"], int(record["Priority"]), record["Status"]) == ("HPC", 30, "new")
+    assert [field["values"] for field in record["CustomFields"] if field["name"] == "Cause"] == [["Software"]]
+    assert len(tracker.mails_to(OWNER)) == before
+
+
+async def test_paging_a_refused_edit_and_a_restart(tracker, tmp_path, monkeypatch):
+    monkeypatch.setattr(rt, "PAGE", 2)
+    numbers = [await tracker.file(text) for text in (HELD, HELD, "Wann hat die Mensa heute geöffnet?")]
+    for count in range(4):
+        await tracker.admin.write(numbers[0], "comment", f"Remark {count}")
+    for _life in range(2):
+        await tracker.triage(tmp_path, rules=[{"queue": "Nowhere", "priority": 7}], category_field="Missing")
+    [first], [second], [unsure] = [await tracker.written(number) for number in numbers]
+    assert all("The helpdesk refused: Queue, Missing." in note for note in (first, second))
+    assert "leave it to a person" in unsure
+    assert [int((await tracker.admin.call("GET", f"ticket/{n}"))["Priority"]) for n in numbers] == [7, 7, 0]
+
+
+async def test_a_certain_finding_is_sent_once_if_the_site_wants_it(tracker, tmp_path):
+    number = await tracker.file(HELD, "user3@example.org")
+    before = len(tracker.mails_to("user3@"))
+    await tracker.triage(tmp_path, auto_reply=True)
+    [reply], [note] = await tracker.written(number, REPLY_MARK), await tracker.written(number)
+    assert "RequestMemory" in reply and "was sent to the requester" in note
+    assert len(tracker.mails_to("user3@")) == before + 1
+
+
+async def test_human_opens_one_ticket_and_doctor_names_what_is_wrong(tracker, tmp_path):
+    for _life in range(2):
+        async with running_desk(tmp_path, site=SITE, helpdesk=tracker.settings) as desk:
+            desk.chats["slack"], channel = RecordingChat(), Channel(desk)
+            await desk.accept(ChatEvent("1", Person("slack", "U1"), Place("D1", direct=True), "human: my disk hums"))
+            await settled(desk, 90)
+            assert [works for works, _ in await channel.check()] == [True]
+    [number] = [number async for number in tracker.admin.search("Status = 'new'")]
+    [report] = await tracker.written(number)
+    assert "my disk hums" in report
+    for change, hint in (({"rt_token": "wrong"}, "401"), ({"queues": ["Nowhere"]}, "no queue Nowhere")):
+        async with running_desk(tmp_path, helpdesk=tracker.settings | change) as desk:
+            assert any(hint in text for works, text in await Channel(desk).check() if not works)
