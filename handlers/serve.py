@@ -25,6 +25,7 @@ from handlers.matrix import channel as matrix
 from handlers.slack import channel as slack
 from handlers.web import public
 from handlers.web.listener import listening
+from handlers.web.pages import Pages
 from handlers.web.staff.page import StaffPage
 from handlers.web.status import Status
 

@@ -1,6 +1,7 @@
 """The routes of the staff page. They exist only if a way in is configured."""
 
 import secrets
+from typing import Any
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -78,7 +79,7 @@ class StaffPage:
     def _door(self, request: web.Request, status: int, problem: str | None = None) -> web.Response:
         return self._render(request, "staff_login.html", status, problem=problem, login=bool(self._settings.passwords))
 
-    def _render(self, request: web.Request, template: str, status: int, **values: object) -> web.Response:
+    def _render(self, request: web.Request, template: str, status: int, **values: Any) -> web.Response:
         form = request.cookies.get(_FORM_COOKIE, "")
         if not (form.isascii() and form.isalnum()):
             form = secrets.token_hex(16)

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from datetime import UTC, datetime
+from typing import Any
 
 from msgspec import Struct
 
@@ -25,7 +26,7 @@ def trends(days: list[dict[str, int]]) -> list[Trend]:
     return [Trend(cause, total, tuple(day.get(cause, 0) for day in days)) for cause, total in totals.most_common()]
 
 
-async def gather(desk: Desk, days: int, lang: str) -> dict[str, object]:
+async def gather(desk: Desk, days: int, lang: str) -> dict[str, Any]:
     """The values of `staff.html`."""
     now, statistics, assistant = time.time(), desk.statistics, desk.assistant
     first_day = (int(now // DAY) - days + 1) * DAY
