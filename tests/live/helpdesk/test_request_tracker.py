@@ -13,7 +13,7 @@ from handlers.helpdesk.channel import Channel
 from handlers.helpdesk.rt_triage import REPLY_MARK
 from tests.live.labs import ROOT, free_port, lab
 from tests.mail.post import hold_mail
-from tests.service import RecordingChat, running_desk, settled
+from tests.service import RecordingChat, running_desk, serving, settled, until
 
 OWNER, POOL = "user1@example.org", [{"scheduler": "htcondor"}]
 SITE = {"mail_domain": "example.org", "audience": "everyone"}
@@ -122,3 +122,10 @@ async def test_human_opens_one_ticket_and_doctor_names_what_is_wrong(tracker, tm
     for change, hint in (({"rt_token": "wrong"}, "401"), ({"queues": ["Nowhere"]}, "no queue Nowhere")):
         async with running_desk(tmp_path, helpdesk=tracker.settings | change) as desk:
             assert any(hint in text for works, text in await Channel(desk).check() if not works)
+
+
+async def test_the_running_service_notes_a_new_ticket_by_itself(tracker, tmp_path):
+    with serving(tmp_path, site=SITE, helpdesk=tracker.settings | {"interval": 1}):
+        number = await tracker.file(f"Was bedeutet das?\n\n{HELD}")
+        [note] = await until(lambda: tracker.written(number), 120)
+    assert "memory.limit-exceeded" in note
