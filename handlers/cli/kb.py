@@ -12,19 +12,13 @@ import click
 import msgspec
 
 from bot.check.site import site_rules
-from bot.model import Answer, Query
-from bot.reply.entries import whole_entry
-from bot.reply.faq import citation
-from bot.reply.lookup import Sense
 from bot.reply.plain import as_json, as_text
 from bot.settings import load_settings
-from bot.understanding.faq import Faq
-from bot.understanding.lookup_search import Catalogue, Item
-from bot.understanding.lookups import Lookups
+from bot.understanding.lookup_search import Item
+from bot.understanding.shelf import Shelf
 from handlers.cli.session import BadInput, config_option
 from knowledge.library import Library
 from knowledge.schema import SCHEDULERS, KnowledgeError, Scheduler
-from knowledge.terms import Glossary
 from knowledge.validation import MISSING, problems
 from knowledge.writer import Writer
 
@@ -34,13 +28,12 @@ _KINDS = {"entries": "entry", "terms": "term", "faq": "faq"}
 json_option = click.option("--json", "json_output", is_flag=True, help="Print JSON.")
 
 
-class _Shelf:
+class _Shelf(Shelf):
     def __init__(self, config: Path | None, lang: str | None, scheduler: Scheduler | None, json_output: bool) -> None:
         site = load_settings(config).site
-        self.writer = Writer(Library(site.knowledge))
-        self.lang, self.json_output = _known(lang or site.lang, self.writer.library), json_output
-        self.scheduler = scheduler or site.scheduler
-        self.catalogue = Catalogue(self.writer, self.lang, self.scheduler)
+        library = Library(site.knowledge)
+        super().__init__(Writer(library), _known(lang or site.lang, library), scheduler or site.scheduler)
+        self.json_output = json_output
 
     def print(self, items: Sequence[Item]) -> None:
         if self.json_output:
@@ -49,18 +42,6 @@ class _Shelf:
         width = max((len(item.id) for item in items if item.kind != "faq"), default=0)
         for item in items:
             click.echo(f"{item.id:<{width}}  {textwrap.shorten(item.title, _LONGEST_TITLE, placeholder='…')}")
-
-    def page(self, name: str) -> Answer | None:
-        if name in self.writer.library.cause_ids:
-            return whole_entry(name, self.writer, self.lang, self.scheduler)
-        lookups = Lookups(self.writer)
-        for family, term in Glossary(self.writer).everything:
-            if name == f"{family}/{term.id}":
-                return lookups.page([Sense(term.kind, term.names[0], family, term)], self.scheduler, self.lang)
-        if cited := [citation(s, self.writer, self.lang) for s in Faq(self.writer).sections if s.place == name]:
-            backwards = self.writer.library.language(self.lang).right_to_left
-            return Answer(Query("howto", self.lang), (), tuple(cited), backwards)
-        return lookups.explain(f"meaning of {name}", self.scheduler, self.lang)
 
 
 def _with_shelf(command: Callable[..., None]) -> Callable[..., None]:

@@ -64,8 +64,10 @@ class Pages:
         known = (code for part in accepted if (code := part.strip().lower()) in self._library.language_codes)
         return self.chosen_language(request) or next(known, self._settings.site.lang)
 
-    def render(self, request: web.Request, template: str, /, status: int = 200, **values: object) -> web.Response:
-        lang = self.language(request)
+    def render(
+        self, request: web.Request, template: str, /, status: int = 200, lang: str | None = None, **values: object
+    ) -> web.Response:
+        lang = lang or self.language(request)
 
         def sentence(key: str, /, **values: Value) -> Text:
             return self._writer.message(key, lang, values)

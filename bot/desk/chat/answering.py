@@ -120,6 +120,7 @@ async def _exchange(turn: Turn, question: Question, answer: Answer) -> Exchange:
     if turn.asker.account is None and turn.desk.assistant.fetcher.clusters and not _sure_cause(answer):
         hint = turn.desk.assistant.writer.message("chat.link_first", answer.query.lang)
         blocks += (Block("note", hint),) if answer.query.job_ids or question.own_jobs else ()
+    blocks += _link_to_entry(turn.desk.assistant, answer)
     return Exchange(
         new_id(),
         question,
@@ -134,6 +135,14 @@ async def _exchange(turn: Turn, question: Question, answer: Answer) -> Exchange:
         final=bool(question.files),
         fixes=await turn.desk.fixes.offers.for_answer(turn.event.person, answer),
     )
+
+
+def _link_to_entry(assistant: Assistant, answer: Answer) -> tuple[Block, ...]:
+    site, cause, query = assistant.settings.http.public_url, _sure_cause(answer), answer.query
+    if not site or not cause or cause.startswith("ok."):
+        return ()
+    url = f"{site.rstrip('/')}/kb/{cause}?lang={query.lang}"
+    return (Block("note", (*assistant.writer.message("web.in_kb", query.lang), Span(f" {url}"))),)
 
 
 def written_choices(assistant: Assistant, answer: Answer, detail: Detail) -> tuple[tuple[Block, ...], ...]:

@@ -1,0 +1,86 @@
+"""`/`: the box to paste into, and the answer below it."""
+
+import asyncio
+from contextlib import suppress
+
+from aiohttp import web
+
+from bot.desk.desk import Desk
+from bot.desk.incidents.wording import IncidentWriter
+from bot.desk.store import StoreError
+from bot.model import Block, Message
+from handlers.web.chart import chart_of
+from handlers.web.counter import STORE_SECONDS, Counter, Refusal
+from handlers.web.kb import KnowledgePages, scheduler_called
+from handlers.web.pages import Pages
+from knowledge.text import plain
+
+_EXAMPLES = {
+    "listing": """\
+JobID|JobName|State|ExitCode|ReqMem|MaxRSS|Elapsed|Timelimit
+48213|align|OUT_OF_MEMORY|0:125|4G||00:41:07|02:00:00
+48213.batch|batch|OUT_OF_MEMORY|0:125||4096M|00:41:07|""",
+    "error": "./simulate: error while loading shared libraries: libhdf5.so.200: cannot open shared object file",
+}
+_COMMON = ("memory.limit-exceeded", "time.limit-exceeded", "wait.priority", "disk.full", "howto.submit")
+
+
+class AskPage:
+    def __init__(self, desk: Desk, pages: Pages, counter: Counter, knowledge: KnowledgePages) -> None:
+        self._desk, self._pages, self._counter, self._knowledge = desk, pages, counter, knowledge
+
+    def routes(self) -> list[web.RouteDef]:
+        return [web.get("/", self._show), web.post("/", self._answer)]
+
+    async def _show(self, request: web.Request) -> web.Response:
+        lang = self._pages.language(request)
+        return await self._render(request, lang, Message(), notices=await self._notices(lang))
+
+    async def _answer(self, request: web.Request) -> web.Response:
+        lang, message = self._pages.language(request), Message()
+        try:
+            # Read first, so that a refused paste stays in the box.
+            form = await self._counter.read(request, lang, web.Request.post)
+            fields = {name: value for name, value in form.items() if isinstance(value, str)}
+            example = self._examples(lang).get(fields.get("example", ""))
+            message = Message(
+                example or fields.get("text", "").replace("\r\n", "\n"),
+                lang=self._pages.chosen_language(request),
+                profile_lang=lang,
+                scheduler=scheduler_called(fields.get("scheduler")),
+            )
+            self._counter.admit(request, lang)
+            answer = await self._counter.answer(message)
+        except Refusal as refusal:
+            response = await self._render(request, lang, message, refusal=refusal.text)
+            response.set_status(refusal.status)
+            response.headers.update(refusal.headers)
+            return response
+        if not example:
+            await self._counter.record("web", message.text, answer)
+        chart = chart_of(answer, self._desk.assistant.writer)
+        return await self._render(request, answer.query.lang, message, answer=answer, chart=chart)
+
+    async def _render(self, request: web.Request, lang: str, message: Message, **shown: object) -> web.Response:
+        return self._pages.render(
+            request,
+            "ask.html",
+            200,
+            lang,
+            message=message,
+            examples=self._examples(lang),
+            common=[item for item in await self._knowledge.items(lang) if item.id in _COMMON],
+            schedulers=self._desk.assistant.library.schedulers,
+            **{"notices": (), "refusal": None, "answer": None, "chart": None} | shown,
+        )
+
+    def _examples(self, lang: str) -> dict[str, str]:
+        return _EXAMPLES | {"question": plain(self._desk.assistant.writer.message("web.example_question", lang))}
+
+    async def _notices(self, lang: str) -> list[list[Block]]:
+        """All that stand. An answer is led by only those that bear on it."""
+        writer = IncidentWriter(self._desk.assistant, lang, "limited")
+        with suppress(StoreError, TimeoutError):
+            async with asyncio.timeout(STORE_SECONDS):
+                return [writer.notice(notice) for notice in await self._desk.incidents.notices()]
+        return []
