@@ -40,6 +40,7 @@ def quiet_days(seeds: range) -> None:
 
 PARTS: dict[str, Callable[[range], None]] = {
     "nodes": found_nodes,
+    "calm": lambda seeds: found_nodes(seeds, simulation.CalmSite),
     "black-holes": lambda seeds: found_nodes(seeds, simulation.BlackHoleSite),
     "outages": found_outages,
     "quiet": quiet_days,

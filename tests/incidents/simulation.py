@@ -172,3 +172,14 @@ def outage(seed, least_users=8):
         return None
     kinds = [incident.kind for _, new in looks(jobs, 4 * HOUR, fault.at) for incident in new]
     return kinds, len({job.node for job in hit})
+
+
+class CalmSite(Site):
+    """Its submissions are sound, but for 2% of jobs that fail by chance."""
+
+    def _submissions(self):
+        chance = self.chance
+        for _ in range(self.hours * sum(self.slots.values()) // 14):
+            size = chance.choice([1, 1, 1, 1, 5, 10, 20, 40, 100])
+            failing = {task for task in range(size) if chance.random() < 0.02}
+            yield chance.randrange(self.hours * HOUR), chance.choice(self.users), size, failing, None

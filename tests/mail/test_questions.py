@@ -7,16 +7,9 @@ from aiohttp.test_utils import TestClient, TestServer
 
 from bot.model import Finding
 from tests.mail.post import BOT, hold_mail, personal_mail, text_of
-from tests.support import offline_assistant
 
 OWNER = "user1@example.org"
 FORWARD = "Was ist hier passiert, und was kann ich tun?\n\n" + hold_mail("70.0").decode().partition("\n\n")[2]
-
-
-@pytest.fixture(scope="module", autouse=True)
-def fitted(own_surroundings):
-    """Fitting takes longer than a test waits for an answer."""
-    offline_assistant().interpreter.classifier()
 
 
 async def test_a_forward_is_answered_once_in_its_thread_and_never_at_the_reply_to(open_office):

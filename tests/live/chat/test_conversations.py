@@ -8,7 +8,6 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from tests.live.labs import free_port
-from tests.live.mail.conftest import drop_in, sink  # noqa: F401
 from tests.mail.post import mail_tables, text_of
 from tests.service import until
 from tests.slack import rules
@@ -40,7 +39,7 @@ def slack(slack):
     return slack
 
 
-async def test_a_conversation_in_matrix(matrix, serve, failed, sink):  # noqa: F811
+async def test_a_conversation_in_matrix(matrix, serve, failed, sink):
     bot, owner, other, unlinked = await matrix.bot(), *[await matrix.user(name) for name in ("one", "two", "three")]
     desk = {"accounts": {f"matrix:{other.id}": "user2"}, "messages_per_minute": 100}
     staff = await matrix.user("staff")
@@ -167,8 +166,8 @@ async def test_a_held_job_s_mail_is_explained_in_an_encrypted_room_and_in_slack(
     matrix,
     slack,
     serve,
-    sink,  # noqa: F811
-    drop_in,  # noqa: F811
+    sink,
+    drop_in,
 ):
     bot, owner = await matrix.bot(), await matrix.user("owner")
     tables = mail_tables(sink, free_port(), spool=str(drop_in / "spool"), trusted=False)

@@ -2,9 +2,7 @@
 
 from asyncio import to_thread
 
-from tests.live.chat.conftest import serve, slack  # noqa: F401
 from tests.live.labs import free_port
-from tests.live.mail.conftest import sink  # noqa: F401
 from tests.mail.post import mail_tables, text_of
 from tests.service import until
 
@@ -21,7 +19,7 @@ async def finished(pool, lines, user, count=1):
     return job
 
 
-async def test_from_failures_to_the_answer_and_one_alert(pool, serve, slack, sink):  # noqa: F811
+async def test_from_failures_to_the_answer_and_one_alert(pool, serve, slack, sink):
     slack.add_user("U2", "user2@example.org")
     tables = mail_tables(sink, free_port(), site={"staff": ["carol"]})
     service = await serve(clusters=[{"scheduler": "htcondor"}], poll={"interval": 1}, slack=slack.settings(), **tables)

@@ -5,9 +5,7 @@ import time
 from bot.schedulers import registry
 from bot.schedulers.census import ended_since
 from bot.settings import ClusterSettings, FetchSettings, Settings
-from tests.live.gridengine.conftest import cell, shared_cell  # noqa: F401
 from tests.live.labs import eventually
-from tests.live.slurm.conftest import shared_slurm, slurm  # noqa: F401
 
 
 def check_census(scheduler, submit):
@@ -25,9 +23,9 @@ def check_census(scheduler, submit):
     assert all(job.host and since <= job.started_at <= job.changed_at for job in (good, bad))
 
 
-def test_slurm(slurm):  # noqa: F811
+def test_slurm(slurm):
     check_census("slurm", slurm.submit)
 
 
-def test_grid_engine(cell):  # noqa: F811
+def test_grid_engine(cell):
     check_census("gridengine", cell.submit)
