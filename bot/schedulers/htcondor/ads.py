@@ -26,6 +26,7 @@ _STATES: dict[int, State] = {
     7: "suspended",
 }
 _KB, _MB = 2**10, 2**20
+_NUMBER = re.compile(r"[0-9]{1,15}(\.[0-9]*)?")
 _MAX_RUNS = 1000
 
 
@@ -35,7 +36,9 @@ class Ad:
 
     def number(self, *names: str, scale: int = 1) -> int | None:
         """The first of those attributes that is a plain number."""
-        values = (self.attributes.get(name.lower(), "") for name in names)
+        written = (self.attributes.get(name.lower(), "") for name in names)
+        # Tools that pass an ad on sometimes quote its numbers.
+        values = (float(value) if isinstance(value, str) and _NUMBER.fullmatch(value) else value for value in written)
         return next(
             (int(value * scale) for value in values if type(value) in (int, float) and 0 <= value < 2**50), None
         )

@@ -140,3 +140,8 @@ def test_a_hold_belongs_to_whoever_is_named_last():
         'JobStatus = 5\nOwner = "user1"\nHoldReason = "was: via condor_hold (by user user1) (by user root)"'
     )
     assert (causes(answer), commands(answer, "fix")) == (["wait.held-by-person"], [])
+
+
+def test_numbers_in_quotes_are_still_numbers():
+    path = CAPTURES / "memory-over-request/ad.json"
+    assert explain(json.dumps(json.loads(path.read_text(), parse_int=str, parse_float=str))) == explain(path)
