@@ -25,9 +25,10 @@ def shared_pool():
 
 @pytest.fixture
 def pool(shared_pool, monkeypatch):
-    """The HTCondor pool, on this process's PATH, emptied afterwards."""
+    """The HTCondor pool with no history, on this process's PATH, emptied afterwards."""
     for name, value in shared_pool.variables.items():
         monkeypatch.setenv(name, value)
+    shared_pool.forget_history()
     yield shared_pool
     shared_pool.remove_all()
 

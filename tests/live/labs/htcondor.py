@@ -57,6 +57,10 @@ class Pool:
         self.run("condor_rm", "-all", check=False)
         eventually(lambda: not self.run("condor_q", "-allusers", "-af", "ClusterId"))
 
+    def forget_history(self):
+        for path in (HOME / "submit/spool").glob("history*"):
+            path.write_bytes(b"")
+
     @contextmanager
     def configured(self, text):
         try:
