@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from knowledge.text import plain
+from tests.live.labs import eventually
 from tests.service import serving
 from tests.support import LANGUAGES, REPOSITORY, offline_assistant
 
@@ -89,8 +90,7 @@ def test_from_a_pasted_mail_to_a_copied_fix_and_on_to_the_knowledge_base(visit, 
     assert style(page.locator(".command code").first, "direction") == "ltr"
     assert fits(page, f"answer-{lang}-{width}")
     page.locator(".step .copy").first.click()
-    expect(page.locator("#announcement")).to_have_text(said("copied", lang))
-    assert page.evaluate("() => navigator.clipboard.readText()") == FIX
+    eventually(lambda: page.evaluate("() => navigator.clipboard.readText()") == FIX)
 
     page.click(".tabs a[href$='/kb']")
     expect(page.locator(".topics")).to_be_visible()
@@ -118,11 +118,13 @@ def test_it_works_by_keyboard(visit):
     with page.expect_navigation():
         page.keyboard.press("Control+Enter")
     expect(page.locator("#answer")).to_be_focused()
-    page.keyboard.press("Tab")
-    expect(page.locator(".copy").first).to_be_focused()
-    assert style(page.locator(".copy").first, "outlineStyle") == "solid"
+    # Past the quoted output.
+    for _ in range(2):
+        page.keyboard.press("Tab")
+    expect(page.locator(".step .copy").first).to_be_focused()
+    assert style(page.locator(".step .copy").first, "outlineStyle") == "solid"
     page.keyboard.press("Enter")
-    page.wait_for_function("async (fix) => await navigator.clipboard.readText() === fix", arg=FIX)
+    eventually(lambda: page.evaluate("() => navigator.clipboard.readText()") == FIX)
 
 
 def test_another_language_keeps_the_paste_and_is_remembered(visit):

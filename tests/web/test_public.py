@@ -1,0 +1,100 @@
+import time
+from contextlib import asynccontextmanager
+
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestClient, TestServer
+
+from bot.assistant import Assistant
+from bot.desk.desk import open_desk
+from bot.desk.incidents.records import OutageNotice
+from bot.model import Asker
+from handlers.web import public
+from handlers.web.limits import RateLimit
+from tests.desk.talk import event
+from tests.service import RecordingChat, running_desk, service_settings, text_of, until
+from tests.support import REPOSITORY, explain, offline_assistant
+
+API = "/api/v1/answers"
+MAIL = (REPOSITORY / "examples/held-for-memory.eml").read_text()
+TOKENS = {"portal": {"token": "a" * 20, "account": "alice"}, "desk": {"token": "s" * 20, "staff": True}}
+
+
+@asynccontextmanager
+async def site(folder, **http):
+    settings = service_settings(folder, http=http)
+    async with open_desk(settings, Assistant(settings) if http else offline_assistant()) as desk:
+        application = web.Application()
+        application.add_routes(public.routes(desk))
+        async with TestClient(TestServer(application)) as client:
+            yield client, desk
+
+
+async def test_the_api_gives_the_answer_that_it_describes(tmp_path):
+    async with site(tmp_path) as (client, _):
+        answer = await (await client.post(API, json={"text": MAIL, "lang": "he"})).json()
+        schemas = (await (await client.get("/api/v1/openapi.json")).json())["components"]["schemas"]
+    assert answer == explain(MAIL, lang="he")
+    finding = answer["findings"][0]
+    parts = {"Answer": answer, "Query": answer["query"], "Finding": finding, "Step": finding["steps"][0]}
+    assert {name: set(part) for name, part in parts.items()} == {n: set(schemas[n]["properties"]) for n in parts}
+
+
+async def test_only_a_known_token_fetches_and_only_as_whom_it_names(tmp_path, monkeypatch):
+    askers = []
+    async with site(tmp_path, tokens=TOKENS) as (client, desk):
+        monkeypatch.setattr(desk.assistant.fetcher, "complete", lambda facts, _, who, __: askers.append(who) or facts)
+        sent = [{}, *({"Authorization": f"Bearer {letter * 20}"} for letter in "xas")]
+        statuses = [(await client.post(API, json={"text": MAIL}, headers=headers)).status for headers in sent]
+        assert (await client.post("/", data={"text": MAIL})).status == 200
+    assert statuses == [200, 401, 200, 200]
+    assert askers == [Asker("alice"), Asker(staff=True)]
+
+
+async def test_bad_requests_get_json_errors(tmp_path):
+    bodies = {
+        b"{": "bad_request",
+        b'{"text": 1}': "bad_request",
+        b'{"text": "\xff"}': "bad_request",
+        b'{"text": "a", "lang": "xx"}': "bad_request",
+        b'{"text": " "}': "bad_input",
+        b'{"text": "%s"}' % (b"a" * 1025): "too_large",
+        b" " * 20_000: "too_large",
+    }
+    async with site(tmp_path, max_text_kb=1, requests_per_minute=len(bodies)) as (client, _):
+        assert {body: (await (await client.post(API, data=body)).json())["code"] for body in bodies} == bodies
+        late = await client.post(API, json={"text": MAIL})
+        assert (late.status, "Retry-After" in late.headers) == (429, True)
+        assert (await (await client.get(API)).json())["code"] == "bad_method"
+
+
+def test_the_rate_limit_is_for_each_client_and_each_minute():
+    limit = RateLimit(1, iter([0, 10, 10, 60]).__next__)
+    assert [limit.wait(who) for who in "aaba"] == [0, 50, 0, 0]
+
+
+@pytest.mark.parametrize("rights", [{}, {"account": "alice", "staff": True}])
+def test_a_token_names_one_account_or_staff(tmp_path, rights):
+    with pytest.raises(ValueError, match="either"):
+        service_settings(tmp_path, http={"tokens": {"one": {"token": "a" * 20, **rights}}})
+
+
+async def test_a_notice_stands_on_the_page_and_leads_an_answer_as_text(tmp_path):
+    async with site(tmp_path) as (client, desk):
+        now = int(time.time())
+        await desk.incidents.post(OutageNotice(id="1", text="<b>scratch is down", posted=now, expires=now + 600))
+        for response in (await client.get("/"), await client.post("/", data={"text": MAIL})):
+            assert "&lt;b&gt;scratch is down" in await response.text()
+            assert response.headers["Content-Security-Policy"].startswith("default-src 'none'")
+
+
+async def test_the_link_in_a_chat_answer_opens_the_entry(tmp_path):
+    async with running_desk(tmp_path, http={"public_url": "https://help.example.org/"}) as desk:
+        chat = desk.chats["slack"] = RecordingChat()
+        await desk.accept(event(MAIL))
+        await until(lambda: chat.sent)
+    path = "/kb/memory.limit-exceeded?lang=en"
+    assert f"https://help.example.org{path}" in text_of(chat.sent[0][2])
+    async with site(tmp_path) as (client, _):
+        assert "request_memory" in await (await client.get(path)).text()
+        assert (await client.get("/kb/no.such-entry")).status == 404
