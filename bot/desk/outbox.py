@@ -9,7 +9,7 @@ from msgspec import Struct
 from bot.desk import metrics
 from bot.desk.attempts import Postpone
 from bot.desk.channels import ChatOutlet, Letter, MailOutlet, Person, Place, Reply, TryLater
-from bot.desk.chat.memory import Memory
+from bot.desk.memory import Memory
 from bot.desk.people import People, name_of
 from bot.desk.queue import Queue
 

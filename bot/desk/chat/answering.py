@@ -8,12 +8,12 @@ from bot.access import owns
 from bot.assistant import Assistant
 from bot.desk.chat import buttons, checking
 from bot.desk.chat.grammar import Grammar
-from bot.desk.chat.memory import Exchange, Question, new_id
 from bot.desk.chat.turn import Turn
 from bot.desk.chat.uploads import download
+from bot.desk.memory import Exchange, Question, new_id
 from bot.desk.people import name_of
 from bot.intake.prose import is_output
-from bot.model import Answer, Attachment, Block, Detail, Facts, Message, Origin
+from bot.model import Answer, Block, Detail, Facts, Message, Origin
 from knowledge.text import Span
 
 
@@ -36,40 +36,20 @@ async def respond(turn: Turn, grammar: Grammar) -> None:
     if previous and previous.cause is None and (files or any(map(is_output, text.split("\n")[:200]))):
         # The output that the last answer asked for belongs to that answer's job.
         question = replace(question, job_ids=previous.question.job_ids, cluster=previous.question.cluster)
-    answer = await consult(turn, question, files)
+    answer = await turn.consult(question, files)
     if previous and not files and (addressed or "?" in text) and _continues(previous, text, answer, grammar):
         await _ask_again(turn, previous, text)
         return
     if previous and answer.findings and not answer.query.scheduler and previous.question.scheduler:
         question = replace(question, scheduler=previous.question.scheduler)
-        answer = await consult(turn, question, files)
+        answer = await turn.consult(question, files)
     # People in a thread also talk to each other.
     if addressed or _sure_cause(answer):
         await _deliver(turn, question, answer)
 
 
 async def ask(turn: Turn, question: Question, fallback_lang: str | None = None) -> None:
-    await _deliver(turn, question, await consult(turn, question, lang=turn.preferences.lang or fallback_lang))
-
-
-async def consult(
-    turn: Turn,
-    question: Question,
-    files: tuple[Attachment, ...] = (),
-    lang: str | None = None,
-    detail: Detail | None = None,
-) -> Answer:
-    message = Message(
-        question.text,
-        files,
-        question.job_ids,
-        question.own_jobs,
-        lang or turn.preferences.lang,
-        turn.lang,
-        question.scheduler,
-        question.cluster,
-    )
-    return await turn.desk.answer(message, turn.asker, detail=detail or turn.detail, lane="chat")
+    await _deliver(turn, question, await turn.consult(question, lang=turn.preferences.lang or fallback_lang))
 
 
 def _continues(previous: Exchange, text: str, alone: Answer, grammar: Grammar) -> bool:
@@ -89,7 +69,7 @@ async def _ask_again(turn: Turn, previous: Exchange, addition: str = "") -> None
     else:
         _, written_in = await turn.desk.in_thread(lambda: turn.desk.assistant.read(Message(turn.event.text)), "chat")
         question = replace(previous.question, text=f"{previous.question.text}\n{addition}".strip())
-        answer = await consult(turn, question, lang=turn.preferences.lang or written_in or turn.lang)
+        answer = await turn.consult(question, lang=turn.preferences.lang or written_in or turn.lang)
         exchange = await _exchange(turn, previous.question, answer)
     shown = [block for block in exchange.blocks if not block.more or block.role == "step"]
     await buttons.present(turn, exchange, shown if _one_cause(exchange) else None)

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from bot.desk import metrics
 from bot.desk.channels import Button
-from bot.desk.chat.memory import Exchange, new_id
+from bot.desk.chat.handover import hand_over
 from bot.desk.chat.turn import Turn
-from bot.desk.fixes.offers import TOKEN as FIX_TOKEN
+from bot.desk.memory import Exchange, new_id
 from bot.desk.people import name_of
 from bot.model import Block
 from knowledge.text import plain
@@ -25,9 +25,6 @@ async def present(turn: Turn, exchange: Exchange, shown: Sequence[Block] | None 
 
 
 async def press(turn: Turn, token: str) -> None:
-    if token.startswith(FIX_TOKEN):
-        await turn.desk.fixes.press(turn, token)
-        return
     exchange_id, _, action = token.partition(".")
     await act(turn, await turn.desk.memory.exchange(turn.event.person, exchange_id[:40]), action)
 
@@ -52,7 +49,7 @@ async def act(turn: Turn, exchange: Exchange | None, action: str) -> None:
         case "share":
             await _share(turn, exchange)
         case "human":
-            await turn.desk.escalation.hand_over(turn)
+            await hand_over(turn)
         case _:
             await turn.say("not_your_button", private=True)
 

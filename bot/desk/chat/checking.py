@@ -3,8 +3,8 @@
 from bot.check.checker import check_file, check_paste
 from bot.desk.chat import buttons
 from bot.desk.chat.grammar import Grammar
-from bot.desk.chat.memory import Exchange, Question, new_id
 from bot.desk.chat.turn import Turn
+from bot.desk.memory import Exchange, Question, new_id
 from bot.model import Answer, Attachment, InputError
 
 

@@ -4,23 +4,23 @@ import dataclasses
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from bot.desk import metrics
 from bot.desk.channels import ChatEvent, TryLater, Undeliverable
 from bot.desk.chat import answering, buttons, linking, wishes
+from bot.desk.chat.fixing import FixButtons
 from bot.desk.chat.grammar import Command, Grammar
-from bot.desk.chat.memory import Question
+from bot.desk.chat.handover import hand_over
 from bot.desk.chat.turn import Turn
+from bot.desk.fixes.offers import TOKEN as FIX_TOKEN
+from bot.desk.memory import Question
+from bot.desk.office import Office
 from bot.desk.people import name_of
 from bot.desk.store import StoreError
 from bot.model import InputError, Message
 from bot.reply.redaction import masked
-
-if TYPE_CHECKING:
-    from bot.desk.desk import Desk
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +31,9 @@ _BACKLOG_MINUTES = 4
 
 
 class Conversation:
-    def __init__(self, desk: "Desk") -> None:
+    def __init__(self, desk: Office) -> None:
         self._desk, self._grammar = desk, Grammar(desk.assistant.library)
+        self._fix_buttons = FixButtons(desk)
         self._events = desk.queue.task("chat.event", ChatEvent, self._handle, "chat")
         self._refusals = desk.queue.task("chat.too-fast", ChatEvent, self._refuse, "chat")
 
@@ -104,7 +105,8 @@ class Conversation:
         kind = "button" if event.pressed is not None else command.name if command else "question"
         metrics.CHAT_EVENTS.labels(event.person.channel, kind).inc()
         if event.pressed is not None:
-            await buttons.press(turn, event.pressed)
+            press = self._fix_buttons.press if event.pressed.startswith(FIX_TOKEN) else buttons.press
+            await press(turn, event.pressed)
         elif command is None:
             await answering.respond(turn, self._grammar)
         elif event.addressed or command.name not in ("help", "thanks"):
@@ -140,7 +142,7 @@ _COMMANDS: dict[str, Callable[[Turn, Command], Awaitable[None]]] = {
     "more": _as_button,
     "share": _as_button,
     "thanks": lambda turn, command: turn.say("welcome"),
-    "human": lambda turn, command: turn.desk.escalation.hand_over(turn, command.value or ""),
+    "human": lambda turn, command: hand_over(turn, command.value or ""),
     "link": linking.link,
     "unlink": linking.unlink,
     "lang": wishes.lang,

@@ -2,21 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from bot.desk.channels import Button, ChatEvent, Place, Reply
-from bot.desk.chat.memory import Exchange
+from bot.desk.memory import Exchange, Question
+from bot.desk.office import Office
 from bot.desk.people import Preferences, name_of
-from bot.model import Asker, Block, Detail
+from bot.model import Answer, Asker, Attachment, Block, Detail, Message
 from knowledge.values import Value
-
-if TYPE_CHECKING:
-    from bot.desk.desk import Desk
 
 
 @dataclass(frozen=True)
 class Turn:
-    desk: "Desk"
+    desk: Office
     event: ChatEvent
     asker: Asker
     preferences: Preferences
@@ -31,6 +29,25 @@ class Turn:
     @property
     def detail(self) -> Detail:
         return self.desk.chats[self.event.person.channel].detail
+
+    async def consult(
+        self,
+        question: Question,
+        files: tuple[Attachment, ...] = (),
+        lang: str | None = None,
+        detail: Detail | None = None,
+    ) -> Answer:
+        message = Message(
+            question.text,
+            files,
+            question.job_ids,
+            question.own_jobs,
+            lang or self.preferences.lang,
+            self.lang,
+            question.scheduler,
+            question.cluster,
+        )
+        return await self.desk.answer(message, self.asker, detail=detail or self.detail, lane="chat")
 
     def block(self, key: str, role: Literal["headline", "paragraph", "note"] = "paragraph", **values: Value) -> Block:
         return Block(role, self.desk.assistant.writer.message(key, self.lang, values))

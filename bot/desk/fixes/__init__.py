@@ -1,1 +1,1 @@
-"""Fixes in chat: the buttons, the confirmation, the audit trail and the watch on the rerun."""
+"""What the service keeps about fixes: the offers behind the buttons, and the audit trail."""

@@ -1,21 +1,22 @@
 """The buttons. A token is only a random name, for a record that the person who was answered can look up."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from msgspec import Struct
 
+from bot.assistant import Assistant
 from bot.desk.channels import Button, Person
-from bot.desk.chat.memory import new_id
+from bot.desk.incidents.board import Incidents
+from bot.desk.memory import Memory, new_id
+from bot.desk.people import People
 from bot.desk.store import DAY
-from bot.fixing.fixer import MOST_IDS, Selection
+from bot.desk.threads import Threads
+from bot.fixing.fixer import MOST_IDS, Fixer, Selection
 from bot.fixing.wording import FixWriter
 from bot.model import Answer, Facts, Finding, Job
 from bot.schedulers.actions import Change
 from knowledge.text import plain
-
-if TYPE_CHECKING:
-    from bot.desk.desk import Desk
 
 TOKEN = "fix:"
 _OFFER_LASTS = 7 * DAY
@@ -33,33 +34,35 @@ class Offer(Struct, frozen=True):
 
 
 class Offers:
-    def __init__(self, desk: "Desk") -> None:
-        self._desk = desk
+    def __init__(
+        self, assistant: Assistant, fixer: Fixer, people: People, memory: Memory, incidents: Incidents, threads: Threads
+    ) -> None:
+        self._assistant, self._fixer, self._enabled = assistant, fixer, assistant.settings.fixes.enabled
+        self._people, self._memory, self._incidents, self._threads = people, memory, incidents, threads
 
     async def for_answer(self, person: Person, answer: Answer) -> tuple[Button, ...]:
         findings = [finding.source for finding in answer.findings]
-        if not (self._desk.settings.fixes.enabled and answer.fetched):
+        if not (self._enabled and answer.fetched):
             return ()
         return await self._buttons(person, findings, answer.query.lang, groups=False)
 
     async def for_jobs(self, person: Person, facts: Facts, lang: str, *, groups: bool = False) -> tuple[Button, ...]:
         """With `groups`, a button stands for all jobs with its cause in these jobs' submissions."""
-        desk = self._desk
-        if not (desk.settings.fixes.enabled and facts.jobs):
+        if not (self._enabled and facts.jobs):
             return ()
-        planner = desk.fixes.fixer.planner(await desk.people.identify(person))
-        return await self._buttons(person, await desk.in_thread(lambda: planner.findings(facts)), lang, groups)
+        planner = self._fixer.planner(await self._people.identify(person))
+        return await self._buttons(person, await self._threads.run(lambda: planner.findings(facts)), lang, groups)
 
     async def _buttons(
         self, person: Person, findings: Sequence[Finding], lang: str, groups: bool
     ) -> tuple[Button, ...]:
         """One a cause. These findings decide only whether to offer: a press starts again from the scheduler."""
-        desk, asker = self._desk, await self._desk.people.identify(person)
-        changes, _ = desk.fixes.fixer.planner(asker).plan(findings)
+        asker = await self._people.identify(person)
+        changes, _ = self._fixer.planner(asker).plan(findings)
         waiting = await self.causes_that_wait(findings) if changes else set()
         jobs = [job for finding in findings for job in finding.jobs]
         selections = [each for each in _selections(changes, jobs, groups) if each.cause not in waiting]
-        words, buttons = FixWriter(desk.assistant, lang), []
+        words, buttons = FixWriter(self._assistant, lang), []
         for selection in selections[:_MOST_BUTTONS]:
             key = "button_fix_cause" if len(selections) > 1 else "button_fix"
             label = plain(words.say(key, title=words.title(selection.cause or "")))
@@ -68,19 +71,19 @@ class Offers:
         return tuple(buttons)
 
     async def to_confirm(self, person: Person, offer: Offer) -> list[Button]:
-        name, words = await self._keep(person, offer, _QUESTION_LASTS), FixWriter(self._desk.assistant, offer.lang)
+        name, words = await self._keep(person, offer, _QUESTION_LASTS), FixWriter(self._assistant, offer.lang)
         kinds: tuple[Literal["confirm", "cancel"], ...] = ("confirm", "cancel")
         return [Button(kind, plain(words.say(f"button_{kind}")), f"{TOKEN}{name}.{kind}") for kind in kinds]
 
     async def find(self, person: Person, name: str) -> Offer | None:
-        return await self._desk.memory.recall(person, f"fix:{name}", Offer)
+        return await self._memory.recall(person, f"fix:{name}", Offer)
 
     async def causes_that_wait(self, findings: Sequence[Finding]) -> set[str]:
         """Those of a cluster incident, during which a rerun would only fail again."""
-        return {finding.cause for finding in findings if finding.sure and await self._desk.incidents.blocks(finding)}
+        return {finding.cause for finding in findings if finding.sure and await self._incidents.blocks(finding)}
 
     async def _keep(self, person: Person, offer: Offer, ttl: float) -> str:
-        await self._desk.memory.put(person, f"fix:{(name := new_id())}", offer, ttl)
+        await self._memory.put(person, f"fix:{(name := new_id())}", offer, ttl)
         return name
 
 

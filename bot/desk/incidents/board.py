@@ -3,20 +3,19 @@
 import logging
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.assistant import Assistant
 from bot.desk.attempts import Lane
 from bot.desk.incidents.records import Incident, OutageNotice
 from bot.desk.incidents.wording import IncidentWriter, Preface
-from bot.desk.store import StoreError
-from bot.model import Answer, Block, Detail, Finding
-
-if TYPE_CHECKING:
-    from bot.desk.desk import Desk
-    from bot.desk.notices.digest import Group
+from bot.desk.leases import Leases
+from bot.desk.store import Store, StoreError
+from bot.desk.threads import Threads
+from bot.model import Answer, Block, Detail, Finding, Job
 
 log = logging.getLogger(__name__)
 
@@ -31,9 +30,20 @@ class Overview(Struct, frozen=True):
     suspect_nodes: tuple[str, ...]
 
 
+class Group(Protocol):
+    """The jobs of a digest that share a cause."""
+
+    @property
+    def cause(self) -> str: ...
+
+    @property
+    def jobs(self) -> tuple[Job, ...]: ...
+
+
 class Incidents:
-    def __init__(self, desk: "Desk") -> None:
-        self._desk, self._store = desk, desk.store
+    def __init__(self, assistant: Assistant, store: Store, leases: Leases, threads: Threads, retention: float) -> None:
+        self._assistant, self._store, self._leases = assistant, store, leases
+        self._threads, self._retention = threads, retention
 
     async def blocks(self, finding: Finding) -> bool:
         """Whether a fix for it should wait. A bad node holds back none, since excluding it is the fix."""
@@ -51,7 +61,7 @@ class Incidents:
     async def lead(self, answer: Answer, question: str, detail: Detail, lane: Lane) -> Answer:
         """The answer, behind the notices and incidents that bear on it."""
         findings = [finding.source for finding in answer.findings]
-        writer = IncidentWriter(self._desk.assistant, answer.query.lang, detail)
+        writer = IncidentWriter(self._assistant, answer.query.lang, detail)
         try:
             preface = await self._preface(writer, findings, await self.all(), question, lane)
         except StoreError as error:
@@ -60,14 +70,14 @@ class Incidents:
         return writer.before(answer, preface) if preface.blocks else answer
 
     async def lead_digest(
-        self, blocks: tuple[Block, ...], groups: Sequence["Group"], lang: str, detail: Detail
+        self, blocks: tuple[Block, ...], groups: Sequence[Group], lang: str, detail: Detail
     ) -> tuple[Block, ...]:
         """It leaves out surges: each user gets one message of its own about those."""
         if not groups:
             return blocks
         nodes = [incident for incident in await self.all() if incident.kind == "node"]
         findings = [Finding(g.cause, "likely" if "." in g.cause else "possible", jobs=g.jobs) for g in groups]
-        writer = IncidentWriter(self._desk.assistant, lang, detail)
+        writer = IncidentWriter(self._assistant, lang, detail)
         preface = await self._preface(writer, findings, nodes, "", "mail")
         for incident in preface.incidents:
             for owner in {job.owner for finding in findings for job in incident.jobs_of(finding) if job.owner}:
@@ -82,16 +92,16 @@ class Incidents:
 
     async def save(self, incident: Incident) -> bool:
         """False, and no change, if it was closed meanwhile."""
-        async with self._desk.leases.lock(_INCIDENTS):
+        async with self._leases.lock(_INCIDENTS):
             stored = await self._store.field(_INCIDENTS, incident.id, Incident)
             if stored and stored.closed:
                 return False
-            await self._store.put_field(_INCIDENTS, incident.id, incident, self._desk.retention)
+            await self._store.put_field(_INCIDENTS, incident.id, incident, self._retention)
             return True
 
     async def dismiss(self, incident_id: str) -> bool:
         """Only later failures can open it anew."""
-        async with self._desk.leases.lock(_INCIDENTS):
+        async with self._leases.lock(_INCIDENTS):
             if not (incident := await self._store.field(_INCIDENTS, incident_id, Incident)):
                 return False
             cleared = replace(incident, closed=incident.closed or int(time.time()), dismissed=True)
@@ -99,13 +109,13 @@ class Incidents:
             return True
 
     async def note_told(self, incident: Incident, who: str) -> None:
-        await self._store.put_field(f"incidents:told:{incident.id}", who, True, self._desk.retention)
+        await self._store.put_field(f"incidents:told:{incident.id}", who, True, self._retention)
 
     async def told(self, incident: Incident) -> set[str]:
         return set(await self._store.fields(f"incidents:told:{incident.id}", bool))
 
     async def trim(self) -> None:
-        oldest = time.time() - self._desk.retention
+        oldest = time.time() - self._retention
         await self._store.delete_fields(_INCIDENTS, *(each.id for each in await self.all() if each.latest < oldest))
 
     # Notices
@@ -130,14 +140,14 @@ class Incidents:
         notices = await self.notices()
         if not standing and not notices:
             return Preface()
-        return await self._desk.in_thread(
+        return await self._threads.run(
             lambda: writer.preface(findings, standing, self._matching(notices, findings, question)), lane
         )
 
     def _matching(self, notices: Sequence[OutageNotice], findings: list[Finding], question: str) -> list[OutageNotice]:
         places = {(job.scheduler, job.cluster) for finding in findings for job in finding.jobs}
         names = {name for place in places for name in place if name}
-        configured = [cluster.settings for cluster in self._desk.assistant.fetcher.clusters]
+        configured = [cluster.settings for cluster in self._assistant.fetcher.clusters]
         for cluster in configured:
             # HTCondor's jobs name their submit host, not their pool.
             alone = sum(other.scheduler == cluster.scheduler for other in configured) == 1

@@ -3,41 +3,30 @@
 import dataclasses
 import time
 from collections.abc import Iterable
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from bot.desk.channels import Button
-from bot.desk.chat.memory import Exchange, Question, new_id
+from bot.desk.chat.reruns import Rerun, Reruns
 from bot.desk.chat.turn import Turn
-from bot.desk.fixes.offers import TOKEN, Offer, Offers
-from bot.desk.fixes.reruns import Rerun, Reruns
-from bot.desk.fixes.trail import Trail
+from bot.desk.fixes.offers import TOKEN, Offer
+from bot.desk.memory import Exchange, Question, new_id
+from bot.desk.office import Office
 from bot.desk.people import name_of
 from bot.fixing import audit
-from bot.fixing.fixer import Fixer, Proposal, succeeded
+from bot.fixing.fixer import Proposal, succeeded
 from bot.fixing.wording import FixWriter
 from bot.model import Block
 
-if TYPE_CHECKING:
-    from bot.desk.desk import Desk
 
-
-class Fixes:
-    def __init__(self, desk: "Desk") -> None:
-        self._desk = desk
-        self.offers: Offers = Offers(desk)
-        self.trail: Trail = Trail(desk.store, desk.statistics, desk.retention)
-        self._reruns = Reruns(desk)
-
-    @cached_property
-    def fixer(self) -> Fixer:
-        return Fixer(self._desk.assistant)
+class FixButtons:
+    def __init__(self, desk: Office) -> None:
+        self._desk, self._reruns = desk, Reruns(desk)
+        self._fixer, self._offers, self._trail = desk.fixes.fixer, desk.fixes.offers, desk.fixes.trail
 
     async def press(self, turn: Turn, token: str) -> None:
         name, _, action = token.removeprefix(TOKEN)[:80].partition(".")
-        offer = await self.offers.find(turn.event.person, name)
+        offer = await self._offers.find(turn.event.person, name)
         actions = ("confirm", "cancel") if offer and offer.shown else ("fix",)
         if offer is None or offer.account != turn.asker.account or action not in actions:
             await _send(turn, [turn.block("fix.stale_button")])
@@ -58,7 +47,7 @@ class Fixes:
         words, selection = FixWriter(self._desk.assistant, turn.lang, turn.detail), offer.selection
         blocks = words.proposal(proposal)
         if proposal.changes:
-            buttons = await self.offers.to_confirm(turn.event.person, replace(offer, shown=tuple(proposal.changes)))
+            buttons = await self._offers.to_confirm(turn.event.person, replace(offer, shown=tuple(proposal.changes)))
             await _send(turn, [*blocks, turn.block("fix.question")], buttons)
             return
         answer = await self._desk.in_thread(lambda: words.answer(proposal.facts), "chat")
@@ -84,9 +73,9 @@ class Fixes:
 
     async def _apply(self, turn: Turn, offer: Offer, now: Proposal, name: str) -> None:
         person, who = turn.event.person, name_of(turn.event.person)
-        await self.trail.record(audit.entries(offer.shown, "confirmed", who, time.time()))
-        applied = await self._desk.in_thread(lambda: self.fixer.apply(offer.shown, now, turn.asker), "chat")
-        await self.trail.record(audit.results(applied, who, time.time()))
+        await self._trail.record(audit.entries(offer.shown, "confirmed", who, time.time()))
+        applied = await self._desk.in_thread(lambda: self._fixer.apply(offer.shown, now, turn.asker), "chat")
+        await self._trail.record(audit.results(applied, who, time.time()))
         blocks = list(FixWriter(self._desk.assistant, turn.lang).results(applied))
         if done := succeeded(applied):
             await self._reruns.watch(Rerun(name, person, replace(offer, shown=tuple(done)), time.time()))
@@ -95,8 +84,8 @@ class Fixes:
 
     async def _propose(self, turn: Turn, offer: Offer) -> Proposal | None:
         """None, and the person is told, while an incident lasts."""
-        proposal = await self._desk.in_thread(lambda: self.fixer.propose(offer.selection, turn.asker), "chat")
-        if offer.selection.cause in await self.offers.causes_that_wait(proposal.findings):
+        proposal = await self._desk.in_thread(lambda: self._fixer.propose(offer.selection, turn.asker), "chat")
+        if offer.selection.cause in await self._offers.causes_that_wait(proposal.findings):
             await _send(turn, [turn.block("fix.incident")])
             return None
         return proposal

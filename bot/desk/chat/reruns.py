@@ -1,22 +1,19 @@
 """Watches jobs after a fix, and tells their owner that it worked or what happened next."""
 
 import time
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.desk.channels import Person, Reply, TryLater
 from bot.desk.fixes.offers import Offer
+from bot.desk.office import Office
 from bot.desk.people import name_of
 from bot.desk.store import DAY
 from bot.fixing import audit
 from bot.fixing.reruns import Progress
 from bot.fixing.wording import FixWriter
 from bot.model import Block
-
-if TYPE_CHECKING:
-    from bot.desk.desk import Desk
 
 _LONGEST_PAUSE = 600
 
@@ -33,7 +30,7 @@ class Rerun(Struct, frozen=True):
 
 
 class Reruns:
-    def __init__(self, desk: "Desk") -> None:
+    def __init__(self, desk: Office) -> None:
         self._desk = desk
         self._looks = desk.queue.task("fix.rerun", Rerun, self._look)
 
