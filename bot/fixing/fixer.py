@@ -10,7 +10,7 @@ from bot.assistant import Assistant
 from bot.fixing.planning import Left, Planner
 from bot.fixing.reruns import Progress, progress
 from bot.model import Asker, Facts, Finding, Remark
-from bot.schedulers.actions import Change, Line, Result, actor
+from bot.schedulers.actions import Change, Line, Request, Result, actor
 from bot.schedulers.fetching import MAX_IDS, Fetcher
 from bot.settings import ClusterSettings
 from bot.settings.fixes import OWNER
@@ -54,7 +54,9 @@ class Fixer:
         return Planner(self._assistant.diagnoser, self._settings.fixes, asker)
 
     def propose(self, selection: Selection, asker: Asker) -> Proposal:
-        facts, source = self._fetch(selection, asker)
+        facts, source = self._fetch(replace(selection, job_ids=selection.job_ids[:MOST_IDS]), asker)
+        if len(selection.job_ids) > MOST_IDS:
+            facts = replace(facts, gaps=(*facts.gaps, Remark("gap.first_ids", {"count": MOST_IDS})))
         planner = self.planner(asker)
         findings = planner.findings(facts)
         changes, left = planner.plan(findings)
@@ -111,9 +113,10 @@ def succeeded(applied: Sequence[Applied]) -> list[Change]:
     return [change for change in changes if change.targets]
 
 
-def _kind(change: Change) -> tuple[Change, list[type]]:
-    """Not the amounts: they move as more jobs of a submission are stopped."""
-    return replace(change, actions=(), targets=()), list(map(type, change.actions))
+def _kind(change: Change) -> Change:
+    """Not the new amounts, which move as more jobs of a submission are stopped. The old ones must be as shown."""
+    actions = tuple(replace(action, amount=0) if isinstance(action, Request) else action for action in change.actions)
+    return replace(change, actions=actions, targets=())
 
 
 def _submission(job_id: str) -> str:
@@ -121,7 +124,7 @@ def _submission(job_id: str) -> str:
 
 
 def _pages(fetcher: Fetcher, selection: Selection, asker: Asker) -> Iterator[Facts]:
-    for start in range(0, min(len(selection.job_ids), MOST_IDS), MAX_IDS):
+    for start in range(0, len(selection.job_ids), MAX_IDS):
         ids = selection.job_ids[start : start + MAX_IDS]
         yield fetcher.complete(Facts(selection.scheduler), ids, asker, selection.cluster)
 

@@ -6,8 +6,8 @@ from typing import Literal
 from bot.assistant import Assistant
 from bot.fixing.fixer import Applied, Proposal
 from bot.fixing.reruns import Progress
-from bot.model import Block, Detail, Facts
-from bot.reply.redaction import masked
+from bot.model import Block, Detail, Facts, Remark
+from bot.reply.redaction import masked, masked_values
 from bot.schedulers.actions import Action, Change, Exclude, Request
 from knowledge.text import Text
 from knowledge.values import Duration, Size, Value, visible
@@ -35,8 +35,7 @@ class FixWriter:
         blocks = [block for change in proposal.changes for block in self._change(change)]
         blocks += [self.about(left.why, left.job_ids) for left in proposal.left]
         if proposal.changes:
-            gaps = (self._assistant.writer.message(gap.key, self.lang, gap.values) for gap in proposal.facts.gaps)
-            return blocks + [Block("note", gap) for gap in gaps]
+            return blocks + [self._gap(gap) for gap in proposal.facts.gaps]
         return [Block("headline", self.say("nothing")), *blocks]
 
     def answer(self, facts: Facts) -> tuple[Block, ...]:
@@ -56,6 +55,11 @@ class FixWriter:
                 yield self.about(key, ids, "paragraph" if key == "pending" else "headline")
         if progress.facts.jobs:
             yield from self.answer(progress.facts)
+
+    def _gap(self, gap: Remark) -> Block:
+        return Block(
+            "note", self._assistant.writer.message(gap.key, self.lang, masked_values(gap.values, self._detail))
+        )
 
     def _change(self, change: Change) -> Iterator[Block]:
         ids = [target.id for target in change.targets]

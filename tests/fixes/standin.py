@@ -63,10 +63,10 @@ def click(reply, kind, user="ALICE"):
 
 
 @asynccontextmanager
-async def talking_about(folder, cluster, accounts=ACCOUNTS, **fixes):
+async def talking_about(folder, cluster, accounts=ACCOUNTS, tables=None, **fixes):
     fixes = {"enabled": True, "max_memory_mb": 4096, "watch_interval": 0.05} | fixes
     desk = {"accounts": accounts, "messages_per_minute": 100}
-    settings = service_settings(folder, site=SITE, desk=desk, fixes=fixes, fetch={"timeout": 30})
+    settings = service_settings(folder, site=SITE, desk=desk, fixes=fixes, fetch={"timeout": 30}, **tables or {})
     assistant = _loaded()
     assistant.settings, assistant.fetcher = settings, Fetcher([cluster], FetchSettings(timeout=30, cache=0))
     async with open_desk(settings, assistant) as opened, in_background(opened.run()):

@@ -1,3 +1,4 @@
+import pytest
 from msgspec.structs import replace
 
 from bot.desk.channels import Person
@@ -5,6 +6,7 @@ from bot.desk.fixes.trail import Tally
 from bot.desk.notices.delivery import Dispatcher
 from bot.desk.notices.events import Event
 from bot.desk.notices.examining import Examined, with_causes
+from bot.desk.store import StoreError
 from bot.model import Origin, Resources
 from bot.schedulers.actions import Release, Request
 from handlers.cli.admin_fixes import show_trail
@@ -58,6 +60,42 @@ async def test_a_double_click_acts_once(talk, queue):
     assert len(queue.changes) == 1
 
 
+def fail_once(monkeypatch, owner, name, when):
+    """As if the process had died there: the press is handled again from its start."""
+    real, failures = getattr(owner, name), [StoreError("gone")]
+
+    async def failing(*arguments, **options):
+        if failures and when(*arguments):
+            raise failures.pop()
+        return await real(*arguments, **options)
+
+    monkeypatch.setattr(owner, name, failing)
+
+
+async def stages(talk):
+    return [entry.stage for entry in await talk.desk.fixes.trail.entries()]
+
+
+async def test_a_crash_just_after_acting_is_told_and_audited_as_unknown(talk, queue, monkeypatch):
+    question = await talk.question_about("11.0")
+    fail_once(monkeypatch, talk.desk.memory, "put", lambda *_: queue.changes)
+    # Even if the job looks as it did before.
+    monkeypatch.setattr(queue, "move", lambda *_, **__: None)
+    assert "I was interrupted" in text_of(await talk.press(question, "confirm"))
+    assert len(queue.changes) == 1 and await stages(talk) == ["confirmed", "unknown"]
+
+
+@pytest.mark.parametrize("step", ["audit", "reply"])
+async def test_after_a_later_crash_the_fix_is_still_told_audited_and_watched(talk, queue, monkeypatch, step):
+    question = await talk.question_about("11.0")
+    owner, name = (talk.desk.fixes.trail, "record") if step == "audit" else (talk.desk.outbox, "reply")
+    fail_once(monkeypatch, owner, name, lambda *_: queue.changes)
+    assert "Done for 11.0" in text_of(await talk.press(question, "confirm"))
+    assert len(queue.changes) == 1 and await stages(talk) == ["confirmed", "applied"]
+    queue.move("11.0", state="ended", exit_status=0)
+    assert "The fix worked" in text_of(await talk.report())
+
+
 async def test_two_questions_about_one_job_act_once(talk, queue):
     questions = [await talk.question_about("11.0") for _ in range(2)]
     await talk.events(*(click(question, "confirm") for question in questions))
@@ -107,7 +145,13 @@ async def test_a_button_dies_with_the_link_to_its_account(talk, queue):
 
 
 async def test_owner_and_state_are_checked_again_at_the_confirmation(talk, queue):
-    for since in (held_by("root"), task(0, owner="bob"), task(0, submitted_at=999), task(0, changed_at=999)):
+    for since in (
+        held_by("root"),
+        task(0, owner="bob"),
+        task(0, submitted_at=999),
+        task(0, changed_at=999),
+        task(0, requested=Resources(memory=8192 * MB)),
+    ):
         queue.jobs = [OUTGROWN]
         question = await talk.question_about("11.0")
         queue.jobs = [since]
@@ -130,6 +174,18 @@ async def test_one_confirmation_covers_a_digests_group_but_no_job_that_came_late
     [change] = queue.changes
     assert [target.id for target in change.targets] == [f"11.{number}" for number in range(300)]
     assert change.actions[0].amount == 1536 * MB
+
+
+@pytest.mark.parametrize("submissions", [30, 120])
+async def test_a_digests_button_covers_the_submissions_that_it_did_not_look_up(talk, queue, submissions):
+    queue.jobs = [replace(OUTGROWN, id=f"{n}.0", array=str(n)) for n in range(1, submissions + 1)]
+    queue.jobs[25] = replace(queue.jobs[25], owner="bob")
+    told = [*queue.jobs[:20], *(replace(job, origin=Origin.MAIL, owner="alice") for job in queue.jobs[20:])]
+    question = await talk.press(await digest_of(talk, told), "fix")
+    assert ("first 100" in text_of(question)) == (submissions > 100)
+    await talk.press(question, "confirm")
+    [change] = queue.changes
+    assert {target.id for target in change.targets} == {job.id for job in queue.jobs[:100]} - {"26.0"}
 
 
 async def test_what_only_a_mail_says_gets_no_button(talk):

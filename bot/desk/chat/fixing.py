@@ -4,6 +4,7 @@ import dataclasses
 import time
 from collections.abc import Iterable
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.desk.channels import Button
@@ -14,9 +15,17 @@ from bot.desk.memory import Exchange, Question, new_id
 from bot.desk.office import Office
 from bot.desk.people import name_of
 from bot.fixing import audit
-from bot.fixing.fixer import Proposal, succeeded
+from bot.fixing.fixer import Applied, Proposal, succeeded
 from bot.fixing.wording import FixWriter
 from bot.model import Block
+
+
+class _Decision(Struct, frozen=True):
+    event: str
+    """The press that answered the question."""
+    applied: list[Applied] | None = None
+    """None until the scheduler's answer is known."""
+    audited: bool = False
 
 
 class FixButtons:
@@ -58,29 +67,45 @@ class FixButtons:
         await _send(turn, [*blocks, *(block for block in answer if not block.more)])
 
     async def _decide(self, turn: Turn, offer: Offer, name: str, agreed: bool) -> None:
-        memory, person, decided = self._desk.memory, turn.event.person, f"fix-decided:{name}"
-        unanswered = agreed and not await memory.recall(person, decided, bool)
-        proposal = await self._propose(turn, offer) if unanswered else None
-        if unanswered and proposal is None:
-            return
-        # Taken before acting: after a crash, a fix may be left undone but is never made twice.
-        if not await memory.first_time(person, decided):
+        decision = await self._desk.memory.recall(turn.event.person, _decided(name), _Decision)
+        if decision and decision.event != turn.event.key:
             await _send(turn, [turn.block("fix.already")])
-        elif proposal:
-            await self._apply(turn, offer, proposal, name)
-        else:
+        elif not agreed:
+            await self._note(turn, name, _Decision(turn.event.key))
             await _send(turn, [turn.block("fix.cancelled")])
+        elif decision:
+            # This very press was cut short. What is left of it is done, but never the change itself.
+            await self._report(turn, offer, name, decision)
+        elif proposal := await self._propose(turn, offer):
+            await self._report(turn, offer, name, await self._apply(turn, offer, name, proposal))
 
-    async def _apply(self, turn: Turn, offer: Offer, now: Proposal, name: str) -> None:
-        person, who = turn.event.person, name_of(turn.event.person)
-        await self._trail.record(audit.entries(offer.shown, "confirmed", who, time.time()))
+    async def _apply(self, turn: Turn, offer: Offer, name: str, now: Proposal) -> _Decision:
+        # Noted before acting: after a crash, a fix may be left undone but is never made twice.
+        await self._note(turn, name, _Decision(turn.event.key))
+        await self._offers.prolong(turn.event.person, name, offer)
+        await self._trail.record(audit.entries(offer.shown, "confirmed", name_of(turn.event.person), time.time()))
         applied = await self._desk.in_thread(lambda: self._fixer.apply(offer.shown, now, turn.asker), "chat")
-        await self._trail.record(audit.results(applied, who, time.time()))
-        blocks = list(FixWriter(self._desk.assistant, turn.lang).results(applied))
-        if done := succeeded(applied):
+        return await self._note(turn, name, _Decision(turn.event.key, applied))
+
+    async def _report(self, turn: Turn, offer: Offer, name: str, decision: _Decision) -> None:
+        person, applied = turn.event.person, decision.applied
+        if applied is None:
+            entries = audit.entries(offer.shown, "unknown", name_of(person), time.time(), said="interrupted")
+            blocks = [turn.block("fix.interrupted")]
+        else:
+            entries = audit.results(applied, name_of(person), time.time())
+            blocks = list(FixWriter(self._desk.assistant, turn.lang).results(applied))
+        if not decision.audited:
+            await self._trail.record(entries)
+            await self._note(turn, name, replace(decision, audited=True))
+        if done := succeeded(applied or ()):
             await self._reruns.watch(Rerun(name, person, replace(offer, shown=tuple(done)), time.time()))
             blocks.append(turn.block("fix.watching", "note"))
         await _send(turn, blocks)
+
+    async def _note(self, turn: Turn, name: str, decision: _Decision) -> _Decision:
+        await self._desk.memory.put(turn.event.person, _decided(name), decision, self._desk.retention)
+        return decision
 
     async def _propose(self, turn: Turn, offer: Offer) -> Proposal | None:
         """None, and the person is told, while an incident lasts."""
@@ -89,6 +114,10 @@ class FixButtons:
             await _send(turn, [turn.block("fix.incident")])
             return None
         return proposal
+
+
+def _decided(name: str) -> str:
+    return f"fix-decided:{name}"
 
 
 async def _send(turn: Turn, blocks: Iterable[Block], buttons: Iterable[Button] = ()) -> None:

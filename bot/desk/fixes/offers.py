@@ -14,7 +14,7 @@ from bot.desk.store import DAY
 from bot.desk.threads import Threads
 from bot.fixing.fixer import MOST_IDS, Fixer, Selection
 from bot.fixing.wording import FixWriter
-from bot.model import Answer, Facts, Finding, Job
+from bot.model import Answer, Facts, Finding, Origin
 from bot.schedulers.actions import Change
 from knowledge.text import plain
 
@@ -60,8 +60,7 @@ class Offers:
         asker = await self._people.identify(person)
         changes, _ = self._fixer.planner(asker).plan(findings)
         waiting = await self.causes_that_wait(findings) if changes else set()
-        jobs = [job for finding in findings for job in finding.jobs]
-        selections = [each for each in _selections(changes, jobs, groups) if each.cause not in waiting]
+        selections = [each for each in _selections(changes, findings, groups) if each.cause not in waiting]
         words, buttons = FixWriter(self._assistant, lang), []
         for selection in selections[:_MOST_BUTTONS]:
             key = "button_fix_cause" if len(selections) > 1 else "button_fix"
@@ -78,6 +77,10 @@ class Offers:
     async def find(self, person: Person, name: str) -> Offer | None:
         return await self._memory.recall(person, f"fix:{name}", Offer)
 
+    async def prolong(self, person: Person, name: str, offer: Offer) -> None:
+        """For one that has been confirmed: its press may be taken up again after an outage."""
+        await self._memory.put(person, f"fix:{name}", offer, _OFFER_LASTS)
+
     async def causes_that_wait(self, findings: Sequence[Finding]) -> set[str]:
         """Those of a cluster incident, during which a rerun would only fail again."""
         return {finding.cause for finding in findings if finding.sure and await self._incidents.blocks(finding)}
@@ -87,16 +90,24 @@ class Offers:
         return name
 
 
-def _selections(changes: Sequence[Change], jobs: Sequence[Job], groups: bool) -> list[Selection]:
+def _selections(changes: Sequence[Change], findings: Sequence[Finding], groups: bool) -> list[Selection]:
     """Many tasks are fetched as their array. So is a bad node's job, for its siblings are the evidence."""
-    arrays = {job.id: job.array for job in jobs}
+    arrays = {job.id: job.array for finding in findings for job in finding.jobs}
     ids: dict[Selection, list[str]] = {}
     for change in changes:
         place = Selection((), change.scheduler, change.cluster, change.cause)
         ids.setdefault(place, []).extend(target.id for target in change.targets)
     selections = []
     for place, own in ids.items():
+        own += _not_looked_up(findings, place) if groups else []
         whole = groups or len(own) > _FEW_TASKS or place.cause == "node.black-hole"
         names = tuple(dict.fromkeys((whole and arrays.get(job_id)) or job_id for job_id in own))
-        selections.append(Selection(names[:MOST_IDS], place.scheduler, place.cluster, place.cause))
+        # One more than can be fetched, so that the question says that some are left out.
+        selections.append(Selection(names[: MOST_IDS + 1], place.scheduler, place.cluster, place.cause))
     return selections
+
+
+def _not_looked_up(findings: Sequence[Finding], place: Selection) -> list[str]:
+    """A digest asks the scheduler about only some of its submissions. Of the rest, a mail gives just the id to fetch."""
+    jobs = (job for finding in findings if finding.cause == place.cause for job in finding.jobs)
+    return [job.id for job in jobs if job.id and job.origin != Origin.FETCHED and job.scheduler == place.scheduler]
