@@ -9,7 +9,7 @@ from nio import AsyncClient, EncryptionError
 from nio.crypto import decrypt_attachment
 
 from bot.desk.channels import Undeliverable, Upload
-from handlers.matrix.server import authorisation, refusal
+from handlers.matrix.server import authorisation, require_success
 from handlers.sizes import read_upload
 
 _ADDRESS = re.compile(r"mxc://([A-Za-z0-9\[][A-Za-z0-9.:\[\]-]*/[A-Za-z0-9_-]+)")
@@ -48,6 +48,5 @@ async def _fetch(client: AsyncClient, address: str) -> bytes:
         raise Undeliverable("the file is not kept by a homeserver")
     path = f"/_matrix/client/v1/media/download/{media[1]}"
     async with await client.send("GET", path, headers=authorisation(client), timeout=_SECONDS) as response:
-        if not response.ok:
-            raise refusal(response.status, {})
+        await require_success(response)
         return await read_upload(response.content.iter_any())

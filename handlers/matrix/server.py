@@ -5,6 +5,7 @@ import hashlib
 import json
 from typing import Any
 
+from aiohttp import ClientResponse
 from nio import AsyncClient, ErrorResponse, SyncResponse
 
 from bot.desk.channels import TryLater, Undeliverable
@@ -12,10 +13,17 @@ from bot.desk.channels import TryLater, Undeliverable
 Json = dict[str, Any]
 
 _FINAL = (400, 403, 404, 413)
+# They come with a final status, but an administrator can lift them while the message waits.
+_PASSING = ("M_CONSENT_NOT_GIVEN", "M_RESOURCE_LIMIT_EXCEEDED", "M_USER_SUSPENDED", "ORG_MATRIX_EXPIRED_ACCOUNT")
+_USUAL_WAIT_MS = 5000
 
 
 class Unauthorised(TryLater):
     """The token was revoked, or the request needs the password."""
+
+
+class Expired(Unauthorised):
+    """The token is over but its device lives on, with the keys that wait for it."""
 
 
 class Client(AsyncClient):  # type: ignore[misc]
@@ -33,19 +41,28 @@ class Client(AsyncClient):  # type: ignore[misc]
 def checked(response: Any) -> Any:
     """matrix-nio returns refusals as values."""
     if isinstance(response, ErrorResponse):
-        status = response.transport_response.status if response.transport_response else 0
         body = {"errcode": response.status_code, "error": response.message, "retry_after_ms": response.retry_after_ms}
-        raise refusal(status, body)
+        raise _refusal(response.transport_response, body | {"soft_logout": response.soft_logout})
     return response
 
 
-def refusal(status: int, body: Json) -> Exception:
-    reason = f"the homeserver answered {status} {body.get('errcode') or ''} {body.get('error') or ''}".strip()
+async def require_success(response: ClientResponse) -> None:
+    if not response.ok:
+        raise _refusal(response, await response.json() if response.content_type == "application/json" else {})
+
+
+def _refusal(response: ClientResponse | None, body: Json) -> Exception:
+    status, code = response.status if response else 0, body.get("errcode")
+    reason = f"the homeserver answered {status} {code or ''} {body.get('error') or ''}".strip()
     if status == 401:
-        return Unauthorised(reason)
-    if status in _FINAL:
-        return Undeliverable(reason)
-    return TryLater(reason, (body.get("retry_after_ms") or 5000) / 1000 if status == 429 else None)
+        return (Expired if body.get("soft_logout") else Unauthorised)(reason)
+    if response and status == 429:
+        asked = response.headers.get("Retry-After", "")
+        milliseconds = body.get("retry_after_ms") or (1000 * int(asked) if asked.isdecimal() else _USUAL_WAIT_MS)
+        return TryLater(reason, milliseconds / 1000)
+    # Without a code it is a proxy's answer, such as 404 while the homeserver restarts.
+    final = status in _FINAL and code not in _PASSING and (code or status == 413)
+    return Undeliverable(reason) if final else TryLater(reason)
 
 
 def authorisation(client: AsyncClient) -> dict[str, str]:
@@ -55,9 +72,8 @@ def authorisation(client: AsyncClient) -> dict[str, str]:
 async def post(client: AsyncClient, path: str, body: Json) -> Json:
     headers = authorisation(client) | {"Content-Type": "application/json"}
     async with await client.send("POST", f"/_matrix/client/v3/{path}", json.dumps(body), headers) as response:
-        answer: Json = await response.json() if response.content_type == "application/json" else {}
-        if not response.ok:
-            raise refusal(response.status, answer)
+        await require_success(response)
+        answer: Json = await response.json()
         return answer
 
 

@@ -13,7 +13,7 @@ from nio.store import SqliteStore
 
 from bot.desk.channels import Undeliverable
 from bot.settings.chat import MatrixSettings
-from handlers.matrix.server import Client, Unauthorised, checked
+from handlers.matrix.server import Client, Expired, Unauthorised, checked
 
 
 class Session(Struct, frozen=True):
@@ -44,18 +44,25 @@ class Login:
         return Client(address, self._settings.user or "", store_path=str(self.folder), config=config)
 
     async def resume(self, client: AsyncClient) -> Session | None:
-        """The session that the configured or stored token belongs to, if it is still valid."""
+        """The session that the configured or stored token belongs to, if it is still valid.
+
+        If the token has only expired, `client` is left set to its device, for the next login to keep.
+        """
         session = self.stored() or Session()
         client.access_token = self._settings.access_token or session.token
         if not client.access_token:
             return None
         try:
             identity = checked(await client.whoami())
-        except Unauthorised:
+        except Unauthorised as error:
             if not self._settings.password:
                 raise
+            client.device_id = (
+                session.device if isinstance(error, Expired) and self._is_configured(session.user) else ""
+            )
             return None
         if not self._settings.access_token and not self._is_configured(identity.user_id):
+            client.device_id = ""
             return None
         if not identity.device_id:
             raise Undeliverable("matrix.access_token belongs to no device: use one from an ordinary login")
@@ -72,7 +79,7 @@ class Login:
         try:
             session = await self.resume(client)
             if session is None:
-                client.access_token = client.device_id = ""
+                client.access_token = ""
                 new = checked(await client.login(self._settings.password, device_name="jobdoctor"))
                 known = self.stored() or Session()
                 session = replace(known, user=new.user_id, device=new.device_id, token=new.access_token)

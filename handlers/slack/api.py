@@ -13,6 +13,7 @@ from yarl import URL
 from bot.desk.channels import TryLater, Undeliverable, Upload
 from bot.settings.chat import SlackSettings
 from handlers.sizes import read_upload
+from handlers.slack.events import described_upload
 
 _SECONDS, _DOWNLOAD_SECONDS = 10, 60
 _USUAL_WAIT = 30.0
@@ -22,11 +23,16 @@ _FINAL = {
     "cannot_dm_bot",
     "cannot_reply_to_message",
     "channel_not_found",
+    "file_deleted",
+    "file_not_found",
     "invalid_blocks",
+    "invalid_blocks_format",
     "is_archived",
     "msg_blocks_too_long",
     "msg_too_long",
+    "no_text",
     "not_in_channel",
+    "not_visible",
     "restricted_action",
     "restricted_action_non_threadable_channel",
     "restricted_action_read_only_channel",
@@ -88,6 +94,8 @@ class Api:
             raise Undeliverable(f"Slack's response URL cannot be reached ({type(error).__name__})") from None
 
     async def download(self, upload: Upload) -> bytes:
+        if "id" in upload.details:
+            upload = described_upload((await self.call("files.info", file=upload.details["id"]))["file"])
         url = URL(upload.details.get("url", ""))
         # A linked file can name any address, and the request carries the bot's token.
         at_slack = url.scheme == "https" and (url.host or "").endswith(_FILE_DOMAINS)

@@ -22,6 +22,7 @@ from handlers.slack.outlet import Outlet
 log = logging.getLogger(__name__)
 
 SCOPES = ("app_mentions:read", "chat:write", "commands", "files:read", "im:history", "users:read", "users:read.email")
+SOCKET_PATIENCE = 30
 _ANYTHING = re.compile("")
 
 
@@ -38,7 +39,7 @@ class Channel:
     def __init__(self, desk: Desk) -> None:
         self._desk, self._settings = desk, desk.settings.slack
         self._api = Api(self._settings)
-        self.outlet = Outlet(self._api, desk.store, self._settings.detail)
+        self.outlet = Outlet(self._api, desk.store, self._settings.detail, desk.settings.http.public_url)
         # Bolt logs whole payloads at the debug level.
         bolt_log = logging.getLogger("slack_bolt")
         bolt_log.setLevel(logging.WARNING)
@@ -65,14 +66,7 @@ class Channel:
             await self._api.identity()
         except (TryLater, Undeliverable) as error:
             log.warning("%s. Run `jobdoctor doctor`.", error)
-        if not self._settings.app_token:
-            await asyncio.Event().wait()
-        socket = AsyncSocketModeHandler(self._app, self._settings.app_token)
-        try:
-            await socket.connect_async()  # type: ignore[no-untyped-call]
-            await asyncio.Event().wait()
-        finally:
-            await socket.close_async()  # type: ignore[no-untyped-call]
+        await (self._keep_socket(self._settings.app_token) if self._settings.app_token else asyncio.Event().wait())
 
     async def check(self) -> list[tuple[bool, str]]:
         try:
@@ -90,6 +84,21 @@ class Channel:
             except (TryLater, Undeliverable) as error:
                 results.append((False, f"{error}. Check slack.app_token (xapp-..., with connections:write)."))
         return results
+
+    async def _keep_socket(self, token: str) -> None:
+        """The SDK reconnects by itself, but after a failure it tries the same short-lived URL for ever."""
+        socket = AsyncSocketModeHandler(self._app, token)
+        try:
+            async with asyncio.timeout(SOCKET_PATIENCE) as deadline:
+                await socket.connect_async()  # type: ignore[no-untyped-call]
+                while True:
+                    if await socket.client.is_connected():
+                        deadline.reschedule(asyncio.get_running_loop().time() + SOCKET_PATIENCE)
+                    await asyncio.sleep(SOCKET_PATIENCE / 30)
+        except TimeoutError:
+            raise TryLater(f"no socket to Slack for {SOCKET_PATIENCE} s. Run `jobdoctor doctor`.") from None
+        finally:
+            await socket.close_async()  # type: ignore[no-untyped-call]
 
     async def _receive(self, request: web.Request) -> web.Response:
         try:

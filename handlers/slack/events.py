@@ -46,7 +46,8 @@ def from_message(body: Json, own_id: str | None) -> ChatEvent | None:
     command = _COMMAND.match(text)
     shared = [typed_text(item["text"]) for item in event.get("attachments") or () if item.get("text")]
     return ChatEvent(
-        body.get("event_id") or f"{event['channel']}:{event['ts']}",
+        # Not the event's id: editing a mention sends a new event for the same message.
+        f"{event['channel']}:{event['ts']}" if event.get("ts") else body["event_id"],
         Person(NAME, event["user"]),
         Place(event["channel"], thread if direct else thread or event.get("ts"), direct, _thread_details(thread)),
         "\n\n".join((text[command.end() :] if command else text, *shared)).strip(),
@@ -91,5 +92,12 @@ def _thread_details(thread: str | None) -> dict[str, str]:
 
 
 def _upload(file: Json) -> Upload:
+    if file.get("file_access") == "check_file_info":
+        # In a channel that organisations share, an event tells nothing but the id.
+        return Upload("file", 0, {"id": file["id"]})
+    return described_upload(file)
+
+
+def described_upload(file: Json) -> Upload:
     url = file.get("url_private_download") or file.get("url_private") or ""
     return Upload(file.get("name") or "file", file.get("size") or 0, {"url": url, "type": file.get("mimetype") or ""})

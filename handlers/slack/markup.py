@@ -26,18 +26,26 @@ _IN_CODE = str.maketrans({"`": "ˋ", "\n": " "})
 _BUTTON_STYLES = {"fix": "primary", "confirm": "primary"}
 
 
-def messages(reply: Reply) -> list[Json]:
-    """Arguments for `chat.postMessage`; the last message has the buttons."""
+def messages(reply: Reply, public_url: str | None = None) -> list[Json]:
+    """Arguments for `chat.postMessage`; the last message has the buttons.
+
+    Only an entry's address under `public_url` becomes a link, so that nobody can have the bot recommend another.
+    """
+    entry = re.compile(rf"{re.escape(public_url.rstrip('/'))}/kb/[\w.-]+\?lang=\w+$") if public_url else None
+
+    def words(block: Block) -> str:
+        text = _words(block, reply.right_to_left)
+        return entry.sub(r"<\g<0>>", text) if entry and block.role == "note" else text
 
     def shown(blocks: list[Block]) -> list[Json]:
-        return [part for block in blocks for part in _parts(block, reply.right_to_left)]
+        return [part for block in blocks for part in _parts(block, words(block))]
 
     def fits_page(blocks: list[Block]) -> bool:
         parts = shown(blocks)
         return len(parts) <= _PAGE_BLOCKS and len(json.dumps(parts, ensure_ascii=False)) <= _PAGE_LENGTH
 
     def fits_section(block: Block) -> bool:
-        texts = (_words(block, reply.right_to_left), _fenced(block.code or ""))
+        texts = (words(block), _fenced(block.code or ""))
         # Slack may count a character outside the basic plane twice.
         return all(len(text.encode("utf-16-le")) <= 2 * _SECTION_LENGTH for text in texts) and fits_page([block])
 
@@ -51,9 +59,9 @@ def messages(reply: Reply) -> list[Json]:
     return [message | {"mrkdwn": False, "unfurl_links": False, "unfurl_media": False} for message in result]
 
 
-def _parts(block: Block, right_to_left: bool) -> list[Json]:
+def _parts(block: Block, words: str) -> list[Json]:
     parts: list[Json] = []
-    if words := _words(block, right_to_left):
+    if words:
         text = _mrkdwn(words)
         parts.append({"type": "context", "elements": [text]} if block.role == "note" else _section(text))
     if block.code and "```" in block.code:

@@ -19,13 +19,13 @@ _PROFILE_SECONDS = 2
 
 
 class Outlet:
-    def __init__(self, api: Api, store: Store, detail: Detail) -> None:
+    def __init__(self, api: Api, store: Store, detail: Detail, public_url: str | None) -> None:
         self.detail = detail
-        self._api, self._store = api, store
+        self._api, self._store, self._public_url = api, store, public_url
         self._last_known: dict[str, Profile] = {}
 
     async def send(self, person: Person, place: Place | None, reply: Reply) -> None:
-        pages = messages(reply)
+        pages = messages(reply, self._public_url)
         # What was asked out of sight is answered out of sight, until its owner shares it.
         discreet = reply.private or bool(place and "ephemeral" in place.details and not reply.shared)
         # Slack cannot tell a repeat, so a retry goes on after the last page that arrived.

@@ -22,7 +22,7 @@ async def connect(slack, tmp_path):
     """Starts the channel on a desk whose `accept` only records, in `channel.accepted`."""
     async with AsyncExitStack() as stack:
 
-        async def start(socket_mode=False, **changes):
+        async def start(socket_mode=False, run=True, **changes):
             settings = service_settings(tmp_path, slack=slack.settings(socket_mode) | changes)
             desk = await stack.enter_async_context(open_desk(settings, offline_assistant()))
             desk.settings = settings
@@ -36,7 +36,8 @@ async def connect(slack, tmp_path):
             app = web.Application()
             app.add_routes(channel.routes())
             slack.request_url = (await stack.enter_async_context(TestServer(app))).make_url("/slack/events")
-            await stack.enter_async_context(in_background(channel.run()))
+            if run:
+                await stack.enter_async_context(in_background(channel.run()))
             if socket_mode:
                 await slack.connected()
             return channel

@@ -4,6 +4,7 @@ import json
 import re
 
 _NOTIFYING = re.compile(r"<[!@#]")
+_LINK = re.compile(r"<(https?://[^<>|\s]+)>")
 _BARE_MARK = re.compile(r"[<>]|&(?!amp;|lt;|gt;)")
 
 
@@ -24,10 +25,15 @@ def refusal(message):
 def is_inert(message):
     """Nothing in it would notify anybody, or become a link with a label of its own."""
     texts = [{"text": message["text"], "verbatim": True}, *_mrkdwn(message)]
+    texts = [text | {"text": _LINK.sub("", text["text"])} for text in texts]
     return all(
         text.get("verbatim") and not _NOTIFYING.search(text["text"]) and not _BARE_MARK.search(text["text"])
         for text in texts
     )
+
+
+def links(message):
+    return [url for text in _mrkdwn(message) for url in _LINK.findall(text["text"])]
 
 
 def shown(message):

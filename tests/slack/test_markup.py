@@ -7,9 +7,9 @@ from handlers.slack.markup import messages
 from knowledge.text import Span
 from tests.slack import rules
 
-awkward = st.lists(st.sampled_from(["<!channel>", "<@U1>", "&", "`", "```", "*", " ", "\n", "א", "🙂", "x"])).map(
-    "".join
-)
+awkward = st.lists(
+    st.sampled_from(["<!channel>", "<@U1>", "<https://a.test>", "&", "`", "```", "*", " ", "\n", "א", "🙂", "x"])
+).map("".join)
 long = st.builds(lambda text, times: text * times, awkward, st.sampled_from([1, 1, 200]))
 spans = st.builds(Span, long, st.sampled_from(["words", "value", "code"]))
 blocks = st.builds(
@@ -26,6 +26,7 @@ def test_any_reply_is_within_slack_s_limits_and_stays_text(blocks, right_to_left
     for message in messages(Reply("key", tuple(blocks), "en", right_to_left, buttons)):
         assert rules.refusal(message) is None
         assert rules.is_inert(message)
+        assert not rules.links(message)
 
 
 def test_a_long_quote_is_split_between_lines_and_loses_none():
@@ -51,3 +52,12 @@ def test_a_name_cannot_format_the_sentence_around_it():
 def test_a_command_with_a_fence_in_it_is_sent_as_it_is():
     [message] = messages(Reply("key", (Block("step", (), "echo '```'"),), "en"))
     assert message["blocks"][0]["elements"][0]["elements"] == [{"type": "text", "text": "echo '```'"}]
+
+
+def test_only_the_site_s_own_entry_becomes_a_link():
+    own = "https://help.example.org/kb/disk.full?lang=he"
+    others = ("https://help.example.org.evil.test/kb/disk.full?lang=he", f"{own}|click", "https://evil.test")
+    notes = tuple(Block("note", (Span("עוד:"), Span(f" {url}")), own) for url in (*others, own))
+    [message] = messages(Reply("key", notes, "he", True), "https://help.example.org/")
+    assert rules.links(message) == [own]
+    assert rules.is_inert(message)

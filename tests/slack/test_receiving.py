@@ -7,10 +7,12 @@ import pytest
 
 from bot.desk.channels import Button, Person, Reply
 from bot.desk.store import StoreError
+from bot.desk.supervision import Supervisor
 from bot.model import Block
 from handlers.slack.events import typed_text
 from knowledge.text import Span
-from tests.slack.workspace import BOT, CHANNEL
+from tests.service import in_background
+from tests.slack.workspace import APP_TOKEN, BOT, CHANNEL
 
 either_way = pytest.mark.parametrize("socket_mode", [False, True], ids=["http", "socket"])
 
@@ -65,6 +67,22 @@ async def test_socket_mode_reconnects_when_told_to_and_opens_no_route(slack, con
     await slack.connected(2)
     assert await slack.command("U1", "help") == 200
     assert channel.routes() == []
+
+
+async def test_a_socket_that_fails_to_open_is_tried_again_at_a_new_url(slack, connect, monkeypatch):
+    monkeypatch.setattr("handlers.slack.channel.SOCKET_PATIENCE", 2)
+    slack.failures["handshake"] = [503]
+    channel = await connect(app_token=APP_TOKEN, run=False)
+    async with in_background(Supervisor().keep("slack", channel.run)):
+        await slack.connected()
+    assert slack.calls["apps.connections.open"] >= 2
+
+
+async def test_an_edited_mention_keeps_its_key(slack, channel):
+    written = await slack.mention("U1", "waht is a hold?")
+    await slack.mention("U1", "what is a hold?", ts=written, edited={"user": "U1"})
+    first, edited = channel.accepted
+    assert first.key == edited.key
 
 
 async def test_only_slack_s_fresh_signature_is_accepted(slack, channel):

@@ -114,6 +114,16 @@ async def test_an_upload_is_fetched_and_a_login_page_is_not_taken_for_it(slack, 
         await channel.outlet.download(upload)
 
 
+async def test_an_upload_in_a_channel_of_two_organisations_is_looked_up_first(slack, channel):
+    slack.upload("F1", b"Killed\n")
+    stubs = [{"id": name, "mode": "file_access", "file_access": "check_file_info"} for name in ("F1", "F2")]
+    await slack.mention("U1", "why?", files=stubs)
+    kept, deleted = channel.accepted[0].uploads
+    assert await channel.outlet.download(kept) == b"Killed\n"
+    with pytest.raises(Undeliverable, match="file_not_found"):
+        await channel.outlet.download(deleted)
+
+
 async def test_the_token_goes_to_no_other_server(slack, channel):
     # The bot's own listener stands for the other server.
     for url in (str(slack.request_url), ""):

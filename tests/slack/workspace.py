@@ -53,7 +53,7 @@ class Workspace:
         self.failures = defaultdict(list)
         """By method: what its next calls answer. A number is an HTTP status, a word is Slack's error."""
         self._numbers, self._acks, self._read, self._threads = itertools.count(1), {}, set(), set()
-        self._closed_until = {}
+        self._closed_until, self._tickets = {}, set()
 
     def settings(self, socket_mode=False):
         way_in = {"app_token": APP_TOKEN} if socket_mode else {"signing_secret": SECRET}
@@ -192,7 +192,13 @@ class Workspace:
             case "auth.test":
                 return {"ok": True, "user_id": BOT, "bot_id": "B1", "team_id": TEAM, "team": "Lab", "user": "jobdoctor"}
             case "apps.connections.open":
-                return {"ok": True, "url": self.url.replace("http", "ws") + "/socket"}
+                self._tickets.add(ticket := self._timestamp())
+                return {"ok": True, "url": self.url.replace("http", "ws") + f"/socket?ticket={ticket}"}
+            case "files.info":
+                name = arguments["file"]
+                if name not in self.files:
+                    return {"ok": False, "error": "file_not_found"}
+                return {"ok": True, "file": self.upload(name, self.files[name])}
             case "users.info":
                 found = self.users.get(user)
                 return {"ok": True, "user": found} if found else {"ok": False, "error": "user_not_found"}
@@ -223,6 +229,11 @@ class Workspace:
         return web.Response(status=404 if content is None else 200, body=content, content_type="text/plain")
 
     async def _socket(self, request):
+        if (ticket := request.query["ticket"]) not in self._tickets:
+            return web.Response(status=408, text="This URL is no longer valid")
+        self._tickets.remove(ticket)
+        if (failure := self._failure("handshake")) is not None:
+            return failure
         socket = web.WebSocketResponse()
         await socket.prepare(request)
         await socket.send_json({"type": "hello"})

@@ -5,8 +5,11 @@ import json
 from base64 import b64decode
 from collections import Counter
 
+import aiohttp
 from Crypto.Signature import eddsa
 
+from bot.settings.chat import MatrixSettings
+from handlers.matrix.session import Login
 from tests.live.labs.synapse import homeserver_at, running_synapse
 from tests.service import until
 
@@ -131,6 +134,25 @@ async def test_a_lost_store_is_named_by_doctor_and_mended_by_a_reset(matrix, ser
     await connected("second", reset_cross_signing=True)
     [new] = await signed_devices(alice, bot["user"])
     assert new != old
+
+
+async def test_an_expired_token_keeps_the_device_and_a_revoked_one_does_not(matrix, tmp_path):
+    bot = await matrix.bot()
+    # Only a token that can be refreshed expires in the lab.
+    asked = {"type": "m.login.password", "user": bot["user"], "password": bot["password"], "refresh_token": True}
+    async with aiohttp.request("POST", f"{matrix.url}/_matrix/client/v3/login", json=asked) as response:
+        old = await response.json()
+    stored = {"user": bot["user"], "device": old["device_id"], "token": old["access_token"]}
+    (tmp_path / "session.json").write_text(json.dumps(stored))
+    await asyncio.sleep(old["expires_in_ms"] / 1000 + 0.5)
+    login = Login(MatrixSettings(**bot, store=tmp_path), tmp_path)
+    renewed = await login.open()
+    assert renewed.device == old["device_id"] and renewed.token != old["access_token"]
+
+    bearer = {"Authorization": f"Bearer {renewed.token}"}
+    async with aiohttp.request("POST", f"{matrix.url}/_matrix/client/v3/logout", headers=bearer) as response:
+        assert response.ok
+    assert (await login.open()).device != renewed.device
 
 
 async def test_under_synapse_s_stock_rate_limit_every_answer_still_comes(serve):

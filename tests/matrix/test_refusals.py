@@ -1,0 +1,49 @@
+"""Answers that the specification allows and Synapse cannot be made to give, through matrix-nio and past it."""
+
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+
+from bot.desk.channels import TryLater, Undeliverable
+from bot.settings.chat import MatrixSettings
+from handlers.matrix.server import checked, post
+from handlers.matrix.session import Login
+
+
+async def through_nio(client):
+    checked(await client.room_get_state("!room:example.org"))
+
+
+async def past_nio(client):
+    await post(client, "keys/query", {})
+
+
+@pytest.mark.parametrize("call", [through_nio, past_nio])
+@pytest.mark.parametrize(
+    ("status", "code", "kind", "wait"),
+    [
+        (429, "M_LIMIT_EXCEEDED", TryLater, 42),
+        (429, None, TryLater, 42),
+        (403, "M_RESOURCE_LIMIT_EXCEEDED", TryLater, None),
+        (403, "M_FORBIDDEN", Undeliverable, None),
+        (404, None, TryLater, None),
+        (413, None, Undeliverable, None),
+    ],
+)
+async def test_only_what_cannot_pass_is_final(tmp_path, call, status, code, kind, wait):
+    async def refuse(request):
+        shared = {"status": status, "headers": {"Retry-After": "42"}}
+        return web.json_response({"errcode": code, "error": "No"}, **shared) if code else web.Response(**shared)
+
+    application = web.Application()
+    application.router.add_route("*", "/{path:.*}", refuse)
+    async with TestServer(application) as server:
+        settings = MatrixSettings(str(server.make_url("")), access_token="token")
+        client = Login(settings, tmp_path).client(encrypting=False)
+        client.access_token = settings.access_token
+        try:
+            with pytest.raises(kind) as refusal:
+                await call(client)
+        finally:
+            await client.close()
+    assert getattr(refusal.value, "after", None) == wait
