@@ -14,6 +14,7 @@ from bot.intake.limits import MAX_BYTES
 from bot.model import InputError
 from handlers.cli.session import read_files
 
+_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?=From )")
 # With the time and the header after it, since not every program quotes a body's lines that begin with "From".
 _SEPARATOR = re.compile(rb"^From [^\n]{0,300}?\d:\d\d[^\n]{0,40}\n(?=[!-9;-~]{1,100}:)", re.MULTILINE)
 
@@ -49,13 +50,18 @@ def _in_file(file: Path, name: str) -> list[Item]:
     try:
         if file.is_file():
             with file.open("rb") as opened, mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                if content[:5] == b"From ":
-                    bounds = sorted({0, len(content), *(found.start() for found in _SEPARATOR.finditer(content))})
+                bounds = _bounds(content)
     except (OSError, ValueError):
         pass  # It is unreadable or empty, which reading it will report.
     if len(bounds) > 2:
         return [Item(f"{name}#{n}", partial(_slice, file, *span)) for n, span in enumerate(pairwise(bounds), 1)]
     return [Item(name, lambda: read_files([str(file)], allow_stdin=False)[0].content)]
+
+
+def _bounds(content: mmap.mmap) -> list[int]:
+    if not (start := _START.match(content)):
+        return []
+    return sorted({start.end(), len(content), *(found.start() for found in _SEPARATOR.finditer(content))})
 
 
 def _slice(file: Path, start: int, end: int) -> bytes:

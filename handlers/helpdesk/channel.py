@@ -1,6 +1,7 @@
 """The helpdesk channel: Request Tracker under a lease, and the route that any other helpdesk calls."""
 
 import asyncio
+import codecs
 import hashlib
 import hmac
 from typing import Annotated
@@ -41,7 +42,7 @@ class Channel:
             desk.escalation.open_ticket = self.rt.open_ticket
 
     def routes(self) -> list[web.RouteDef]:
-        return [web.post("/api/v1/tickets", self._file)] if self._desk.settings.helpdesk.api_token else []
+        return [web.route("*", "/api/v1/tickets", self._file)] if self._desk.settings.helpdesk.api_token else []
 
     async def run(self) -> None:
         await (self._desk.leases.lead("helpdesk", self.rt.watch) if self.rt else asyncio.Future())
@@ -56,17 +57,28 @@ class Channel:
         return results
 
     async def _file(self, request: web.Request) -> web.Response:
-        given = request.headers.get("Authorization", "").encode(errors="replace")
-        if not hmac.compare_digest(given, f"Bearer {self._desk.settings.helpdesk.api_token}".encode()):
-            return web.json_response({"error": "Send helpdesk.api_token as a Bearer token."}, status=401)
+        if request.method != "POST":
+            return _error(405, "bad_method", "Use POST.", {"Allow": "POST"})
+        scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+        token = (self._desk.settings.helpdesk.api_token or "").encode()
+        if scheme.lower() != "bearer" or not hmac.compare_digest(given.strip().encode(errors="replace"), token):
+            return _error(
+                401, "bad_token", "Send helpdesk.api_token as a Bearer token.", {"WWW-Authenticate": "Bearer"}
+            )
         try:
-            filed = msgspec.json.decode(await request.read(), type=_Filed)
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            return web.json_response({"error": str(error)}, status=400)
+            filed = msgspec.json.decode((await request.read()).removeprefix(codecs.BOM_UTF8), type=_Filed)
+        except web.HTTPRequestEntityTooLarge:
+            return _error(413, "too_large", "A ticket may have 1 MB.")
+        except (msgspec.DecodeError, UnicodeError, web.RequestPayloadError) as error:
+            return _error(400, "bad_request", f'Send UTF-8 JSON such as {{"id": "4711", "text": "..."}}. {error}')
         readers = (filed.requester, *filed.cc) if filed.requester else ()
         ticket = Ticket(f"#{str(filed.id).removeprefix('#')}", filed.subject, filed.text, readers=readers)
         try:
             await self._by_mail.add(ticket, hashlib.sha256(f"{ticket.id}\n{ticket.text}".encode()).hexdigest()[:32])
         except StoreError:
-            return web.json_response({"error": "The ticket could not be stored. Send it again."}, status=503)
+            return _error(503, "not_stored", "The ticket could not be stored. Send it again.")
         return web.json_response({"accepted": True}, status=202)
+
+
+def _error(status: int, code: str, sentence: str, headers: dict[str, str] | None = None) -> web.Response:
+    return web.json_response({"error": sentence, "code": code}, status=status, headers=headers)

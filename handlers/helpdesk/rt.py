@@ -2,8 +2,10 @@
 
 import base64
 import re
+from collections import defaultdict
 from collections.abc import AsyncIterator
-from typing import Any
+from datetime import datetime
+from typing import Any, Literal
 
 import aiohttp
 from msgspec import Struct
@@ -11,17 +13,28 @@ from msgspec import Struct
 from bot.desk.channels import TryLater, Undeliverable
 from bot.desk.triage.tickets import Routing
 
+Json = dict[str, Any]
+
 PAGE = 100
 _EMPTY_PAGES = 3
 _TIMEOUT = aiohttp.ClientTimeout(total=60)
 
 
 class Part(Struct, frozen=True):
-    transaction: int
+    id: int
     name: str | None
     kind: str
     headers: str
-    content: bytes
+
+
+class Post(Struct, frozen=True):
+    """A transaction in which somebody wrote."""
+
+    id: int
+    kind: Literal["Create", "Correspond", "Comment"]
+    author: str
+    at: float
+    parts: tuple[Part, ...]
 
 
 def quoted(text: str) -> str:
@@ -50,28 +63,49 @@ class RequestTracker:
                 if response.status >= 300:
                     raise TryLater(f"RT answers {response.status} to {method} {path}")
                 return await response.json()
+        except aiohttp.ContentTypeError as error:
+            raise TryLater(f"RT answers {method} {path} with a web page, such as a login") from error
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise TryLater(f"RT does not answer: {type(error).__name__}") from error
+            raise TryLater(f"RT does not answer: {str(error) or 'timed out'}") from error
 
-    async def search(self, query: str) -> AsyncIterator[int]:
+    async def search(self, query: str, fields: str = "id", **more: str) -> AsyncIterator[Json]:
         """Pages by id, since tickets leave the result while it is read."""
-        last = 0
-        while True:
-            found = await self.call("GET", "tickets", query=f"({query}) AND id > {last}", orderby="id", per_page=PAGE)
-            if not found["items"]:
-                return
-            for item in found["items"]:
-                yield (last := int(item["id"]))
+        last, options = 0, {"orderby": "id", "per_page": str(PAGE), "fields": fields, **more}
+        while found := (await self.call("GET", "tickets", query=f"({query}) AND id > {last}", **options))["items"]:
+            for item in found:
+                yield item
+            last = int(found[-1]["id"])
 
-    async def parts(self, ticket: int) -> list[Part]:
-        """Of all messages, oldest first. RT names no last page, and hidden records can leave earlier ones empty."""
-        ids: set[int] = set()
-        page = last_filled = 0
-        while (page := page + 1) <= last_filled + _EMPTY_PAGES:
-            listed = await self.call("GET", f"ticket/{ticket}/attachments", page=page, per_page=PAGE)
-            if new := {int(item["id"]) for item in listed["items"]} - ids:
-                ids, last_filled = ids | new, page
-        return [_part(await self.call("GET", f"attachment/{number}")) for number in sorted(ids)]
+    async def ticket(self, number: int) -> Json | None:
+        """Through a search, since a ticket's own record gives its people's names but not their addresses."""
+        people = {f"fields[{role}]": "EmailAddress" for role in ("Requestor", "Cc")}
+        return await anext(self.search(f"id = {number}", "Subject,Status,Requestor,Cc", **people), None)
+
+    async def posts(self, ticket: int) -> list[Post]:
+        """Oldest first, and without their content."""
+        history = await self._listed(f"ticket/{ticket}/history", "Type,Creator,Created")
+        parts = defaultdict(list)
+        for item in await self._listed(f"ticket/{ticket}/attachments", "TransactionId,Filename,ContentType,Headers"):
+            part = Part(int(item["id"]), item["Filename"] or None, item["ContentType"], item["Headers"])
+            parts[item["TransactionId"]].append(part)
+        return [
+            Post(
+                int(item["id"]),
+                item["Type"],
+                item["Creator"]["id"],
+                datetime.fromisoformat(item["Created"]).timestamp(),
+                tuple(parts[item["id"]]),
+            )
+            for item in history
+            if item["Type"] in ("Create", "Correspond", "Comment")
+        ]
+
+    async def content(self, part: Part) -> bytes:
+        return base64.b64decode((await self.call("GET", f"attachment/{part.id}")).get("Content") or "")
+
+    async def text(self, post: Post) -> str:
+        plain = [await self.content(part) for part in post.parts if part.kind == "text/plain" and not part.name]
+        return b"\n\n".join(plain).decode(errors="replace")
 
     async def write(self, ticket: int, action: str, text: str) -> None:
         """`action` is `comment`, for staff only, or `correspond`, which mails the requester."""
@@ -99,12 +133,12 @@ class RequestTracker:
             refused.append(category_field)
         return refused
 
-
-def _part(record: dict[str, Any]) -> Part:
-    return Part(
-        int(record["TransactionId"]["id"]),
-        record.get("Filename") or None,
-        record.get("ContentType") or "",
-        record.get("Headers") or "",
-        base64.b64decode(record.get("Content") or ""),
-    )
+    async def _listed(self, path: str, fields: str) -> list[Json]:
+        """By id. RT names no last page, and hidden records can leave earlier ones empty."""
+        items: dict[int, Json] = {}
+        page = last_filled = 0
+        while (page := page + 1) <= last_filled + _EMPTY_PAGES:
+            listed = await self.call("GET", path, fields=fields, page=page, per_page=PAGE)
+            if new := {int(item["id"]): item for item in listed["items"] if int(item["id"]) not in items}:
+                items, last_filled = items | new, page
+        return [items[number] for number in sorted(items)]

@@ -1,29 +1,25 @@
-"""Finds new tickets in Request Tracker and triages them, and opens tickets for `human`."""
+"""Finds new messages in Request Tracker and triages them, and opens tickets for `human`."""
 
 import asyncio
 import hashlib
 import logging
-import re
-from typing import Any
+import time
+from urllib.parse import quote
+
+from msgspec.structs import replace
 
 from bot.desk.attempts import Postpone
 from bot.desk.channels import Letter, TryLater, Undeliverable
 from bot.desk.desk import Desk
 from bot.desk.store import DAY
-from bot.desk.triage.examining import examine, within_reply_limit
+from bot.desk.triage.examining import examine, within_note_limit, within_reply_limit
 from bot.desk.triage.note import NoteWriter
-from bot.desk.triage.tickets import NOTE_MARK, Ticket
-from bot.model import Attachment
+from bot.desk.triage.tickets import NOTE_MARK, Routing
 from bot.reply.plain import as_text, blocks_as_text
-from handlers.helpdesk.rt import Part, RequestTracker, quoted
+from handlers.helpdesk.rt import RequestTracker, quoted
+from handlers.helpdesk.rt_messages import REPLY_MARK, Waiting, signed, waiting
 
 log = logging.getLogger(__name__)
-
-REPLY_MARK = "[jobdoctor reply]"
-_AUTOMATIC = re.compile(
-    r"^(?:Auto-Submitted: *auto|Precedence: *(?:bulk|list|junk)|List-Id:|X-RT-Loop-Prevention:|X-Jobdoctor:)",
-    re.IGNORECASE | re.MULTILINE,
-)
 
 
 class RtTriage:
@@ -42,13 +38,14 @@ class RtTriage:
             await asyncio.sleep(self._settings.interval)
 
     async def look(self) -> None:
-        queues, days = (
-            " OR ".join(f"Queue = {quoted(name)}" for name in self._settings.queues),
-            self._settings.max_age_days,
-        )
-        async for number in self._rt.search(f"Status = 'new' AND Created > '{days} days ago' AND ({queues})"):
-            if not await self._desk.store.exists(seen := f"triage:rt:{number}"):
-                await self._tickets.add(number, str(number))
+        days = self._settings.max_age_days
+        queues = " OR ".join(f"Queue = {quoted(name)}" for name in self._settings.queues)
+        query = f"Status = '__Active__' AND LastUpdated > '{days} days ago' AND ({queues})"
+        async for found in self._rt.search(query, "LastUpdated"):
+            state = f"{found['id']}:{found['LastUpdated']}"
+            if not await self._desk.store.exists(seen := f"triage:rt:{state}"):
+                # RT's clock counts seconds, so one more message can still come under this state.
+                await self._tickets.add(int(found["id"]), state, delay=1)
                 await self._desk.store.put(seen, True, (days + 1) * DAY)
 
     async def open_ticket(self, letter: Letter) -> None:
@@ -56,52 +53,59 @@ class RtTriage:
         await self._openings.add(letter, letter.key)
 
     async def check(self) -> list[tuple[bool, str]]:
-        results = []
         try:
             version = (await self._rt.call("GET", "rt"))["Version"]
-            queues = await self._rt.call("GET", "queues/all", fields="Name", per_page=100)
         except (TryLater, Undeliverable) as error:
             return [(False, f"{error}. Check helpdesk.rt_url and helpdesk.rt_token.")]
-        results.append((True, f"Request Tracker {version} accepts the token."))
-        visible = {str(item.get("Name")).lower() for item in queues["items"]}
-        for name in dict.fromkeys([*self._settings.queues, *(rule.queue for rule in self._settings.rules)]):
-            if name and name.lower() not in visible:
+        results, field = [(True, f"Request Tracker {version} accepts the token.")], self._settings.category_field
+        for name in filter(None, dict.fromkeys([*self._settings.queues, *(r.queue for r in self._settings.rules)])):
+            try:
+                queue = await self._rt.call("GET", f"queue/{quote(name, safe='')}")
+            except Undeliverable:
                 results.append((False, f"RT shows no queue {name}. Check its name, and grant SeeQueue on it."))
+                continue
+            if field and field not in (each["name"] for each in queue.get("TicketCustomFields", ())):
+                advice = "Apply it to the queue's tickets, and grant SeeCustomField."
+                results.append((False, f"RT shows no custom field {field} in the queue {name}. {advice}"))
         return results
 
     async def _attend(self, number: int) -> None:
         if await self._desk.outbox.paused():
             raise Postpone(10)
         async with self._turns, self._desk.leases.lock(f"triage:rt:{number}"):
-            await self._triage(number)
+            if not (record := await self._rt.ticket(number)):
+                return
+            since = time.time() - self._settings.max_age_days * DAY
+            for message in await waiting(self._rt, record, since):
+                await self._triage(number, message, untouched=record["Status"] == "new")
 
-    async def _triage(self, number: int) -> None:
-        # RT itself says what was done, so neither a crash nor a lost store repeats it.
-        parts = await self._rt.parts(number)
-        if any(NOTE_MARK.encode() in part.content for part in parts):
+    async def _triage(self, number: int, message: Waiting, *, untouched: bool) -> None:
+        verdict, replied, refused = await examine(self._desk, message.ticket), message.replied and message.opens, []
+        if not message.opens and not (verdict.answer and verdict.answer.findings):
+            return  # Thanks, or an answer to the staff's question.
+        if not message.opens and not await within_note_limit(self._desk, message.ticket):
             return
-        people = {f"fields[{role}]": "EmailAddress" for role in ("Requestor", "Cc")}
-        record = await self._rt.call("GET", f"ticket/{number}", **people)
-        ticket = _ticket(record, parts)
-        verdict = await examine(self._desk, ticket)
-        replied, untouched = any(REPLY_MARK.encode() in part.content for part in parts), record["Status"] == "new"
-        refused = await self._rt.edit(number, verdict.routing, self._settings.category_field) if untouched else []
-        due = verdict.may_reply and untouched and not replied
-        if due and verdict.draft and await within_reply_limit(self._desk, ticket):
-            try:
-                await self._rt.write(number, "correspond", f"{as_text(verdict.draft)}\n\n{REPLY_MARK}")
-                replied = True
-            except Undeliverable:
-                refused.append("ReplyToTicket")
+        if message.opens and untouched:
+            refused = await self._rt.edit(number, verdict.routing, self._settings.category_field)
+            due = verdict.may_reply and not replied
+            if due and verdict.draft and await within_reply_limit(self._desk, message.ticket):
+                try:
+                    await self._rt.write(number, "correspond", f"{as_text(verdict.draft)}\n\n{REPLY_MARK}")
+                    replied = True
+                except Undeliverable:
+                    refused.append("ReplyToTicket")
+        elif not message.opens:
+            verdict = replace(verdict, routing=Routing())
         if refused:
             log.warning("RT refused on ticket %d: %s", number, ", ".join(refused))
         note = self._writer.note("", verdict, replied=replied, refused=refused)
-        await self._rt.write(number, "comment", blocks_as_text(note.blocks, note.right_to_left))
+        text = blocks_as_text(note.blocks, note.right_to_left)
+        await self._rt.write(number, "comment", signed(text, message.transaction))
 
     async def _open(self, letter: Letter) -> None:
         # RT cannot be told that a request is a repeat, so the subject carries a reference to look for.
         reference = hashlib.sha256(letter.key.encode()).hexdigest()[:12]
-        if [number async for number in self._rt.search(f"Subject LIKE {quoted(reference)}")]:
+        if await anext(self._rt.search(f"Subject LIKE {quoted(reference)}"), None):
             return
         report = blocks_as_text(letter.reply.blocks, letter.reply.right_to_left)
         ticket = {
@@ -112,25 +116,3 @@ class RtTriage:
         }
         requester = {"Requestor": letter.headers["Reply-To"]} if "Reply-To" in letter.headers else {}
         await self._rt.call("POST", "ticket", ticket | requester)
-
-
-def _ticket(record: dict[str, Any], parts: list[Part]) -> Ticket:
-    opening = [part for part in parts if part.transaction == parts[0].transaction]
-    bodies = [part for part in opening if not part.name and part.kind.startswith("text/") and part.content]
-    plain = [part for part in bodies if part.kind == "text/plain"]
-    files = [part for part in opening if part.content and (part.name or part.kind == "message/rfc822")]
-    attached = [Attachment(part.name, part.content) for part in files if part.kind.startswith(("text/", "message/"))]
-    attached += [
-        Attachment(p.name, p.content) for p in files if p.kind.startswith("application/") and b"\0" not in p.content
-    ]
-    attached += [] if plain else [Attachment("message.html", part.content) for part in bodies]
-    subject, text = record.get("Subject") or "", "\n\n".join(part.content.decode(errors="replace") for part in plain)
-    return Ticket(
-        f"#{record['id']}",
-        subject,
-        f"Subject: {subject}\n\n{text}" if attached else text,
-        tuple(attached),
-        # A group, or a user whose address is hidden, is a reader too.
-        tuple(str(each.get("EmailAddress") or each["id"]) for each in (*record["Requestor"], *record["Cc"])),
-        automatic=any(_AUTOMATIC.search(part.headers) for part in opening[:1]),
-    )

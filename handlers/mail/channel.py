@@ -38,7 +38,7 @@ class Channel:
         own_address = mail.sender or (f"jobdoctor@{domain}" if domain else None)
         if not mail.smtp_url or not own_address:
             raise SettingsError("mail: set mail.smtp_url and mail.sender, so that what comes in can be answered")
-        largest = mail.max_megabytes * 2**20
+        self._own_address, largest = own_address, mail.max_megabytes * 2**20
         try:
             self._relay = Relay(mail.smtp_url, mail.ca_bundle)
             self._mailbox = Mailbox(mail.imap_url, mail.ca_bundle, largest) if mail.imap_url else None
@@ -72,7 +72,8 @@ class Channel:
 
     async def check(self) -> list[tuple[bool, str]]:
         settings = self._desk.settings
-        results = [await part.check() for part in (self._relay, self._listener, self._mailbox) if part]
+        results = [await self._relay.check(self._own_address, next(iter(self._helpdesk.addresses), None))]
+        results += [await part.check() for part in (self._listener, self._mailbox) if part]
         if self._spool:
             results.append(await asyncio.to_thread(collecting.check, self._spool, settings.mail.flush_after))
         if not settings.site.mail_domain:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from imap_tools import BaseMailBox, ImapToolsError, MailBox, MailBoxStartTls, MailMessageFlags
+from imap_tools import BaseMailBox, ImapToolsError, MailBox, MailboxLoginError, MailBoxStartTls, MailMessageFlags
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +18,8 @@ _TIMEOUT = 30
 # IDLE misses mail that came just before it, and a thread cannot be cancelled, so each wait is short.
 _IDLE_SECONDS = 3
 _RETRY_SECONDS = 5
+# Servers lock an account, or ban an address, after a few quick failures.
+_REFUSED_LOGIN_SECONDS = 300
 
 
 class Mailbox:
@@ -38,7 +40,7 @@ class Mailbox:
                         box.client.sock.shutdown(2)
             except _FAILURES as error:
                 log.warning("IMAP at %s failed, and will be tried again: %r", self._place, error)
-                await asyncio.sleep(_RETRY_SECONDS)
+                await asyncio.sleep(_REFUSED_LOGIN_SECONDS if _is_wrong_login(error) else _RETRY_SECONDS)
 
     async def check(self) -> tuple[bool, str]:
         try:
@@ -50,17 +52,24 @@ class Mailbox:
         return True, f"IMAP at {self._place} accepts the login."
 
     async def _read(self, box: BaseMailBox, accept: Callable[[bytes], Awaitable[None]]) -> None:
+        can_idle, previous = await asyncio.to_thread(_can_idle, box), list[str]()
         while True:
             for uid in await asyncio.to_thread(box.uids, f"UNSEEN LARGER {self._largest}"):
                 log.warning("IMAP mail %s is larger than mail.max_megabytes, so it is flagged and left", uid)
                 await asyncio.to_thread(_mark, box, uid, MailMessageFlags.SEEN, MailMessageFlags.FLAGGED)
             unseen = await asyncio.to_thread(box.uids, f"UNSEEN NOT LARGER {self._largest}")
             for uid in unseen:
-                if content := await asyncio.to_thread(_content, box, uid):
+                content = await asyncio.to_thread(_content, box, uid)
+                if content is None:
+                    # It stays unseen for the next round, and does not hold up those behind it.
+                    log.log(logging.DEBUG if uid in previous else logging.WARNING, "IMAP does not give mail %s", uid)
+                    continue
+                if content:
                     await accept(content)
                 await asyncio.to_thread(_mark, box, uid, MailMessageFlags.SEEN)
-            if not unseen:
-                await asyncio.to_thread(box.idle.wait, _IDLE_SECONDS)
+            if set(unseen) <= set(previous):
+                await _wait(box, can_idle)
+            previous = unseen
 
     def _open(self) -> BaseMailBox:
         url = self._url
@@ -68,16 +77,35 @@ class Mailbox:
         # Without a context of our own, any certificate would be accepted.
         context = ssl.create_default_context(cafile=self._ca_bundle)
         box: BaseMailBox = kind(url.hostname or "", self._port, timeout=_TIMEOUT, ssl_context=context)
-        box.login(unquote(url.username or ""), unquote(url.password or ""), unquote(url.path[1:]) or "INBOX")
+        user, password = unquote(url.username or ""), unquote(url.password or "")
+        # LOGIN carries only ASCII.
+        login = box.login if (user + password).isascii() else box.login_utf8
+        login(user, password, unquote(url.path[1:]) or "INBOX")
         return box
+
+
+def _can_idle(box: BaseMailBox) -> bool:
+    return b"IDLE" in (box.client.capability()[1][-1] or b"").upper().split()
+
+
+async def _wait(box: BaseMailBox, can_idle: bool) -> None:
+    if can_idle:
+        await asyncio.to_thread(box.idle.wait, _IDLE_SECONDS)
+    else:
+        await asyncio.sleep(_IDLE_SECONDS)
+        await asyncio.to_thread(box.client.noop)
+
+
+def _is_wrong_login(error: Exception) -> bool:
+    """UNAVAILABLE is the server's word for a fault of its own."""
+    told = str(error).upper()
+    return "AUTHENTICATIONFAILED" in told or (isinstance(error, MailboxLoginError) and "UNAVAILABLE" not in told)
 
 
 def _content(box: BaseMailBox, uid: str) -> bytes | None:
     """The bytes as they are: the library's own parsing could fail on one mail and block all behind it."""
     status, parts = box.client.uid("fetch", uid, "(BODY.PEEK[])")
-    if status != "OK":
-        raise imaplib.IMAP4.error(f"cannot fetch mail {uid}")
-    return next((part[1] for part in parts if isinstance(part, tuple)), None)
+    return next((part[1] for part in parts if isinstance(part, tuple)), b"") if status == "OK" else None
 
 
 def _mark(box: BaseMailBox, uid: str, *flags: str) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from email.header import Header
 from email.headerregistry import Address
 from email.message import EmailMessage
 from email.policy import SMTP
@@ -39,6 +40,10 @@ def as_mail(letter: Letter, sender: str, footer: tuple[Block, ...] = (), code: s
     for name, value in (headers | letter.headers).items():
         # The library would decode an encoded word, and write the line break in it as the start of a new header.
         mail[name] = " ".join(value.split()).replace("=?", "= ?")
+    if not (subject := str(mail["Subject"])).isascii():
+        # An encoded word may have only 75 characters, and the policy above would make one of the whole line.
+        del mail["Subject"]
+        mail.set_raw("Subject", Header(subject, "utf-8", 76, "Subject").encode())
     for text, subtype in ((_text(letter, footer), "plain"), (_html(letter, footer), "html")):
         part = EmailMessage(SMTP)
         part.set_content(text, subtype=subtype, cte="quoted-printable")

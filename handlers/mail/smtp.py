@@ -1,8 +1,12 @@
 """Hands mails to the site's mail server."""
 
 import ssl
+from email import message_from_bytes
+from email.encoders import encode_base64
+from email.policy import compat32
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 from urllib.parse import unquote, urlsplit
 
 import aiosmtplib
@@ -11,6 +15,10 @@ from bot.desk.channels import TryLater, Undeliverable
 
 _PORTS = {"smtp": 25, "smtps": 465, "smtp+starttls": 587}
 _TIMEOUT = 30
+# A server may check a mail for minutes before it confirms it, and giving up sooner would send it twice.
+_DATA_TIMEOUT = 300
+_LONGEST_LINE = 998
+_TOO_LARGE, _LOGIN_NEEDED = 552, 530
 
 
 class Relay:
@@ -22,24 +30,41 @@ class Relay:
     async def send(self, sender: str, recipient: str, content: bytes) -> None:
         try:
             async with self._client() as client:
-                await client.sendmail(sender, [recipient], content)
+                if not content.isascii():
+                    await client.noop()  # It greets the server, which then lists its extensions.
+                eight_bit = client.supports_extension("8BITMIME")
+                content = transportable(content, eight_bit=eight_bit)
+                options = ["BODY=8BITMIME"] if eight_bit and not content.isascii() else []
+                await client.sendmail(sender, [recipient], content, mail_options=options, timeout=_DATA_TIMEOUT)
         except aiosmtplib.SMTPRecipientsRefused as error:
-            raise _refusal(error.recipients[0]) from error
-        except aiosmtplib.SMTPDataError as error:
-            raise _refusal(error) from error
+            raise self._failure(error.recipients[0]) from error
         except (aiosmtplib.SMTPException, OSError) as error:
-            # A refused login or sender is the site's to mend, and the mail should still be there by then.
-            raise TryLater(f"SMTP at {self.place}: {error}") from error
+            raise self._failure(error) from error
         except ValueError as error:
             raise Undeliverable(f"not an address: {error}") from error
 
-    async def check(self) -> tuple[bool, str]:
+    async def check(self, sender: str, recipient: str | None) -> tuple[bool, str]:
+        """Goes as far as naming the recipient, where most servers tell whether they will relay. It sends nothing."""
         try:
             async with self._client() as client:
-                await client.noop()
+                await client.mail(sender)
+                if recipient:
+                    await client.rcpt(recipient)
+        except (aiosmtplib.SMTPSenderRefused, aiosmtplib.SMTPRecipientRefused) as error:
+            advice = "Check these addresses, and whether mail.smtp_url needs a login."
+            route = f"from {sender}" + f" to {recipient}" * bool(recipient)
+            return False, f"SMTP at {self.place} refuses mail {route} ({error.code} {error.message}). {advice}"
         except (aiosmtplib.SMTPException, OSError) as error:
             return False, f"SMTP at {self.place} fails ({error}). Check mail.smtp_url and mail.ca_bundle."
-        return True, f"SMTP at {self.place} answers."
+        return True, f"SMTP at {self.place} takes mail from {sender}."
+
+    def _failure(self, error: Exception) -> Exception:
+        """A refused login or sender is the site's to mend, and the mail should still be there by then."""
+        if not isinstance(error, aiosmtplib.SMTPResponseException):
+            return TryLater(f"SMTP at {self.place}: {error}")
+        about_mail = isinstance(error, aiosmtplib.SMTPRecipientRefused | aiosmtplib.SMTPDataError)
+        final = error.code == _TOO_LARGE or (about_mail and error.code >= 500 and error.code != _LOGIN_NEEDED)
+        return (Undeliverable if final else TryLater)(f"SMTP at {self.place}: {error.code} {error.message}")
 
     def _client(self) -> aiosmtplib.SMTP:
         url = self._url
@@ -61,5 +86,22 @@ class Relay:
         return ssl.create_default_context(cafile=self._ca_bundle)
 
 
-def _refusal(error: aiosmtplib.SMTPResponseException) -> Exception:
-    return (Undeliverable if error.code >= 500 else TryLater)(f"SMTP: {error.code} {error.message}")
+def transportable(content: bytes, *, eight_bit: bool) -> bytes:
+    """A mail that is passed on can hold what SMTP forbids, such as a job's long command line. Only such parts change."""
+
+    def allowed(text: bytes) -> bool:
+        return (eight_bit or text.isascii()) and max(map(len, text.splitlines()), default=0) <= _LONGEST_LINE
+
+    if allowed(content):
+        return content
+    mail = message_from_bytes(content, policy=compat32.clone(mangle_from_=False))
+    for part in mail.walk():
+        if not part.is_multipart() and not allowed(part.as_bytes()):
+            part.set_payload(cast(bytes, part.get_payload(decode=True)))
+            del part["Content-Transfer-Encoding"]
+            encode_base64(part)
+            if "Content-Type" not in part:
+                part["Content-Type"] = "text/plain; charset=utf-8"
+    if "MIME-Version" not in mail:
+        mail["MIME-Version"] = "1.0"
+    return mail.as_bytes()

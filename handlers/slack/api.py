@@ -15,7 +15,8 @@ from bot.settings.chat import SlackSettings
 from handlers.sizes import read_upload
 from handlers.slack.events import described_upload
 
-_SECONDS, _DOWNLOAD_SECONDS = 10, 60
+# Long, since Slack cannot tell a repeat: giving up on a slow answer would post the message twice.
+_SECONDS = 60
 _USUAL_WAIT = 30.0
 _FILE_DOMAINS = (".slack.com", ".slack-gov.com")
 # Any other error, such as a revoked token, may be mended while the message waits.
@@ -85,7 +86,7 @@ class Api:
         """Raises `Undeliverable` once the URL is used up or expired. It is a secret, so no error names it."""
         self._respect(url)
         try:
-            async with self._session(_SECONDS) as session, session.post(url, json=message) as response:
+            async with self._session() as session, session.post(url, json=message) as response:
                 if response.status == 429:
                     raise self._closed(url, response.headers)
                 if not response.ok:
@@ -102,7 +103,7 @@ class Api:
         if not (at_slack or (url.absolute and url.origin() == URL(self._url).origin())):
             raise Undeliverable("the file is not kept by Slack")
         headers = {"Authorization": f"Bearer {self._token}"}
-        async with self._session(_DOWNLOAD_SECONDS) as session, session.get(url, headers=headers) as response:
+        async with self._session() as session, session.get(url, headers=headers) as response:
             if response.status == 429 or response.status >= 500:
                 raise TryLater(f"Slack answered a download with {response.status}", _wait(response.headers))
             if not response.ok:
@@ -111,8 +112,8 @@ class Api:
                 raise Undeliverable("Slack sent its login page for a file: give the app the files:read scope")
             return await read_upload(response.content.iter_any())
 
-    def _session(self, seconds: float) -> aiohttp.ClientSession:
-        return aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=seconds), proxy=self._client.proxy)
+    def _session(self) -> aiohttp.ClientSession:
+        return aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=_SECONDS), proxy=self._client.proxy)
 
     def _respect(self, limit: str) -> None:
         if (left := self._closed_until.get(limit, 0) - time.monotonic()) > 0:

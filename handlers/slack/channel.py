@@ -22,7 +22,7 @@ from handlers.slack.outlet import Outlet
 log = logging.getLogger(__name__)
 
 SCOPES = ("app_mentions:read", "chat:write", "commands", "files:read", "im:history", "users:read", "users:read.email")
-SOCKET_PATIENCE = 30
+SOCKET_PATIENCE, _GREETING_SECONDS = 30, 10
 _ANYTHING = re.compile("")
 
 
@@ -63,9 +63,9 @@ class Channel:
 
     async def run(self) -> None:
         try:
-            await self._api.identity()
-        except (TryLater, Undeliverable) as error:
-            log.warning("%s. Run `jobdoctor doctor`.", error)
+            await asyncio.wait_for(self._api.identity(), _GREETING_SECONDS)
+        except (TryLater, Undeliverable, TimeoutError) as error:
+            log.warning("%s. Run `jobdoctor doctor`.", str(error) or "Slack does not answer")
         await (self._keep_socket(self._settings.app_token) if self._settings.app_token else asyncio.Event().wait())
 
     async def check(self) -> list[tuple[bool, str]]:

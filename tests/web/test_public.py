@@ -1,5 +1,6 @@
 import time
 from contextlib import asynccontextmanager
+from io import BytesIO
 
 import pytest
 from aiohttp import web
@@ -9,9 +10,11 @@ from bot.assistant import Assistant
 from bot.desk.desk import open_desk
 from bot.desk.incidents.records import OutageNotice
 from bot.model import Asker
+from handlers.serve import wire
 from handlers.web import public
 from handlers.web.limits import RateLimit
 from tests.desk.talk import event
+from tests.live.labs import free_port
 from tests.service import RecordingChat, running_desk, service_settings, text_of, until
 from tests.support import REPOSITORY, explain, offline_assistant
 
@@ -38,6 +41,27 @@ async def test_the_api_gives_the_answer_that_it_describes(tmp_path):
     finding = answer["findings"][0]
     parts = {"Answer": answer, "Query": answer["query"], "Finding": finding, "Step": finding["steps"][0]}
     assert {name: set(part) for name, part in parts.items()} == {n: set(schemas[n]["properties"]) for n in parts}
+
+
+async def test_every_api_route_is_described_with_the_errors_that_it_gives(tmp_path):
+    tables = {
+        "helpdesk": {"api_token": "t" * 20, "notes_to": "notes@example.org"},
+        "mail": {"smtp_url": f"smtp://127.0.0.1:{free_port()}", "sender": "jobdoctor@example.org"},
+    }
+    async with open_desk(service_settings(tmp_path, **tables, http={"tokens": TOKENS})) as desk:
+        routes = public.routes(desk) + [route for channel in wire(desk)[0].values() for route in channel.routes()]
+        application = web.Application()
+        application.add_routes(routes)
+        async with TestClient(TestServer(application)) as client:
+            described = await (await client.get("/api/v1/openapi.json")).json()
+            served = {route.path for route in routes if route.path.startswith("/api/")} - {"/api/v1/openapi.json"}
+            assert served == set(described["paths"]) == {API, "/api/v1/tickets"}
+            for path, token in ((API, "a" * 20), ("/api/v1/tickets", "t" * 20)):
+                cases = [("x", b"{}", "bad_token"), (token, b"{", "bad_request"), (token, b" " * 2**23, "too_large")]
+                for sent, body, code in cases:
+                    response = await client.post(path, data=BytesIO(body), headers={"Authorization": f"bearer {sent}"})
+                    assert (await response.json())["code"] == code
+                    assert str(response.status) in described["paths"][path]["post"]["responses"]
 
 
 async def test_only_a_known_token_fetches_and_only_as_whom_it_names(tmp_path, monkeypatch):

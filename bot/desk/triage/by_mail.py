@@ -4,13 +4,10 @@ from msgspec import Struct
 
 from bot.desk.channels import Letter, Reply
 from bot.desk.desk import Desk
-from bot.desk.triage.examining import examine, sole_account, within_reply_limit
+from bot.desk.triage.examining import examine, sole_account, within_note_limit, within_reply_limit
 from bot.desk.triage.note import NoteWriter
 from bot.desk.triage.tickets import NOTE_MARK, Ticket
 from bot.reply.redaction import masked
-
-NOTES_AN_HOUR = 10
-"""For one ticket. It ends a loop with a helpdesk that strips every mark."""
 
 
 class _Copy(Struct, frozen=True):
@@ -30,7 +27,7 @@ class TriageByMail:
 
     async def _attend(self, copy: _Copy) -> None:
         desk, ticket, to = self._desk, copy.ticket, self._desk.settings.helpdesk.notes_to
-        if not to or await desk.store.count(f"triage:notes:{ticket.id}", 3600) > NOTES_AN_HOUR:
+        if not to or not await within_note_limit(desk, ticket):
             return
         verdict, subject = await examine(desk, ticket), masked(ticket.subject)
         # A sender proves nothing, so a reply goes only to a site address.

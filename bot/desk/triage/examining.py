@@ -9,6 +9,7 @@ from bot.desk.store import DAY
 from bot.desk.triage.tickets import Ticket, Verdict, route
 from bot.model import Answer, Asker, Block, InputError, Message
 
+NOTES_AN_HOUR = 10
 _MOST_RELATED = 10
 _MOST_JOBS = 20
 
@@ -44,6 +45,11 @@ async def examine(desk: Desk, ticket: Ticket) -> Verdict:
         routing=route(desk.settings.helpdesk.rules, cause, staff_acts, bool(incidents)),
         may_reply=desk.settings.helpdesk.auto_reply and certain and bool(ticket.readers) and not ticket.automatic,
     )
+
+
+async def within_note_limit(desk: Desk, ticket: Ticket) -> bool:
+    """Counts one note. The limit ends a loop with a helpdesk that strips every mark."""
+    return await desk.store.count(f"triage:notes:{ticket.id}", 3600) <= NOTES_AN_HOUR
 
 
 async def within_reply_limit(desk: Desk, ticket: Ticket) -> bool:

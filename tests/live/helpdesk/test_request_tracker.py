@@ -4,15 +4,16 @@ import shutil
 from email import message_from_bytes
 from pathlib import Path
 
+import aiohttp
 import pytest
 
 from bot.desk.channels import ChatEvent, Person, Place
 from bot.desk.triage.tickets import NOTE_MARK
 from handlers.helpdesk import rt
 from handlers.helpdesk.channel import Channel
-from handlers.helpdesk.rt_triage import REPLY_MARK
+from handlers.helpdesk.rt_messages import REPLY_MARK
 from tests.live.labs import ROOT, free_port, lab
-from tests.mail.post import hold_mail
+from tests.mail.post import hold_mail, personal_mail
 from tests.service import RecordingChat, running_desk, serving, settled, until
 
 OWNER, POOL = "user1@example.org", [{"scheduler": "htcondor"}]
@@ -30,12 +31,16 @@ class Tracker:
         ticket = {"Queue": "General", "Subject": "Hilfe", "Requestor": requester, "ContentType": "text/plain"}
         return int((await self.admin.call("POST", "ticket", ticket | {"Content": text} | fields))["id"])
 
+    async def mail(self, number, text, **headers):
+        """The requester's next message, through RT's mail gateway."""
+        mail = personal_mail(text, subject=f"Re: [lab.test #{number}] Hilfe", **headers).decode()
+        gateway = self.settings["rt_url"].replace("2.0/", "1.0/NoAuth/mail-gateway")
+        form = {"queue": "General", "action": "correspond", "message": mail}
+        async with aiohttp.request("POST", gateway, data=form) as response:
+            assert (await response.text()).strip().startswith("ok")
+
     async def written(self, number, mark=NOTE_MARK):
-        """Leaves out RT's records of the mails that it sent."""
-        parts = await self.admin.parts(number)
-        mailed = {part.transaction for part in parts if "X-RT-Loop-Prevention" in part.headers}
-        parts = [part for part in parts if part.transaction not in mailed]
-        return [part.content.decode() for part in parts if mark.encode() in part.content]
+        return [text for post in await self.admin.posts(number) if mark in (text := await self.admin.text(post))]
 
     def mails_to(self, address):
         mails = [message_from_bytes(path.read_bytes()) for path in self.outbox.iterdir()]
@@ -58,8 +63,8 @@ def server():
 @pytest.fixture
 async def tracker(server):
     yield server
-    async for number in server.admin.search("Status = 'new'"):
-        await server.admin.call("PUT", f"ticket/{number}", {"Status": "rejected"})
+    async for found in server.admin.search("Status = '__Active__'"):
+        await server.admin.call("PUT", f"ticket/{found['id']}", {"Status": "rejected"})
 
 
 async def test_a_german_ticket_gets_its_note_and_fields_and_the_requester_nothing(tracker, pool, tmp_path):
@@ -100,6 +105,22 @@ async def test_paging_a_refused_edit_and_a_restart(tracker, tmp_path, monkeypatc
     assert [int((await tracker.admin.call("GET", f"ticket/{n}"))["Priority"]) for n in numbers] == [7, 7, 0]
 
 
+async def test_each_later_message_gets_one_note_unless_a_person_has_answered_it(tracker, tmp_path):
+    number = await tracker.file("Wann hat die Mensa heute geöffnet?")
+    await tracker.triage(tmp_path)
+    await tracker.mail(number, "bash: ./run: Permission denied")
+    await tracker.admin.write(number, "correspond", "Was steht in der Mail?")
+    await tracker.mail(number, HELD.partition("\n\n")[2])
+    await tracker.mail(number, "Vielen Dank!\n\n> Segmentation fault (core dumped)")
+    await tracker.mail(number, "Segmentation fault (core dumped)", Auto_Submitted="auto-replied")
+    for _life in range(2):
+        await tracker.triage(tmp_path, auto_reply=True, rules=[{"priority": 7}])
+    opening, later = await tracker.written(number)
+    assert "leave it to a person" in opening
+    assert "memory.limit-exceeded" in later and "not sent" in later and "Priority" not in later
+    assert int((await tracker.admin.call("GET", f"ticket/{number}"))["Priority"]) == 0
+
+
 async def test_a_certain_finding_is_sent_once_if_the_site_wants_it(tracker, tmp_path):
     number = await tracker.file(HELD, "user3@example.org")
     before = len(tracker.mails_to("user3@"))
@@ -116,10 +137,15 @@ async def test_human_opens_one_ticket_and_doctor_names_what_is_wrong(tracker, tm
             await desk.accept(ChatEvent("1", Person("slack", "U1"), Place("D1", direct=True), "human: my disk hums"))
             await settled(desk, 90)
             assert [works for works, _ in await channel.check()] == [True]
-    [number] = [number async for number in tracker.admin.search("Status = 'new'")]
+    [number] = [found["id"] async for found in tracker.admin.search("Status = 'new'")]
     [report] = await tracker.written(number)
     assert "my disk hums" in report
-    for change, hint in (({"rt_token": "wrong"}, "401"), ({"queues": ["Nowhere"]}, "no queue Nowhere")):
+    mistakes = {
+        "401": {"rt_token": "wrong"},
+        "no queue Nowhere": {"queues": ["Nowhere"]},
+        "no custom field Kind": {"category_field": "Kind"},
+    }
+    for hint, change in mistakes.items():
         async with running_desk(tmp_path, helpdesk=tracker.settings | change) as desk:
             assert any(hint in text for works, text in await Channel(desk).check() if not works)
 

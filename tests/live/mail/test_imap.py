@@ -5,10 +5,11 @@ import secrets
 
 import pytest
 
+from handlers.mail import imap
 from handlers.mail.imap import Mailbox
 from tests.live.labs import eventually, free_port, lab
 from tests.mail.post import deliver, hold_mail, mail_tables, personal_mail
-from tests.service import serving
+from tests.service import in_background, serving, until
 
 FORWARD = "What happened here?\n\n" + hold_mail("70.0").decode().partition("\n\n")[2]
 
@@ -30,6 +31,39 @@ def test_the_certificate_is_checked(dovecot, scheme):
     ok, sentence = asyncio.run(Mailbox(url(dovecot, scheme, "a"), None, 2**20).check())
     assert not ok and "mail.ca_bundle" in sentence
     assert asyncio.run(Mailbox(url(dovecot, scheme, "a"), dovecot["LAB_MAIL_CA"], 2**20).check())[0]
+
+
+def test_a_password_need_not_be_ascii(dovecot):
+    address = url(dovecot | {"LAB_MAIL_PASSWORD": "Paßwort"}, "imaps", "umlaut")
+    assert asyncio.run(Mailbox(address, dovecot["LAB_MAIL_CA"], 2**20).check())[0]
+
+
+async def test_a_wrong_password_is_not_tried_again_at_once(dovecot, monkeypatch, caplog):
+    monkeypatch.setattr(imap, "_RETRY_SECONDS", 0)
+    mailbox = Mailbox(url(dovecot | {"LAB_MAIL_PASSWORD": "wrong"}, "imaps", "a"), dovecot["LAB_MAIL_CA"], 2**20)
+    async with in_background(mailbox.run(None)):
+        await until(lambda: "IMAP at" in caplog.text)
+        await asyncio.sleep(1)
+    assert caplog.text.count("IMAP at") == 1
+
+
+async def test_without_idle_and_behind_a_mail_that_cannot_be_fetched_new_mail_still_comes(dovecot, monkeypatch):
+    name, read, fetch = secrets.token_hex(4), [], imap._content
+    monkeypatch.setattr(imap, "_can_idle", lambda box: False)
+    monkeypatch.setattr(imap, "_content", lambda box, uid: None if uid == "1" else fetch(box, uid))
+
+    async def accept(content):
+        read.append(content.split()[-1])
+
+    def write(*texts):
+        deliver(int(dovecot["LAB_LMTP_PORT"]), *map(personal_mail, texts), to=f"{name}@lab.test")
+
+    write("stuck", "behind")
+    async with in_background(Mailbox(url(dovecot, "imaps", name), dovecot["LAB_MAIL_CA"], 2**20).run(accept)):
+        await until(lambda: read)
+        write("later")
+        await until(lambda: len(read) > 1)
+    assert read == [b"behind", b"later"]
 
 
 def test_each_mail_is_answered_once_across_a_restart(dovecot, sink, tmp_path):

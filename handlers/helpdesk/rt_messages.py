@@ -1,0 +1,83 @@
+"""Which of a ticket's messages still need a note, and what each says. RT itself is the record of what was done."""
+
+import re
+
+from msgspec import Struct
+
+from bot.desk.triage.tickets import NOTE_MARK, Ticket
+from bot.model import Attachment
+from handlers.helpdesk.rt import Json, Post, RequestTracker
+
+REPLY_MARK = "[jobdoctor reply]"
+_NOTED = re.compile(rf"{re.escape(NOTE_MARK)}.? txn-(\d+)")
+_QUOTED = re.compile(r"^>.*\n?", re.MULTILINE)
+_AUTOMATIC = re.compile(
+    r"^(?:Auto-Submitted: *auto|Precedence: *(?:bulk|list|junk)|List-Id:|X-RT-Loop-Prevention:|X-Jobdoctor:)",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+class Waiting(Struct, frozen=True):
+    transaction: int
+    ticket: Ticket
+    opens: bool
+    replied: bool
+    """The bot has written to the requester since."""
+
+
+def signed(note: str, transaction: int) -> str:
+    """Names the message that a note is about, by its anchor in RT's history."""
+    first, _, rest = note.partition("\n")
+    return f"{first} txn-{transaction}\n{rest}"
+
+
+async def waiting(rt: RequestTracker, record: Json, since: float) -> list[Waiting]:
+    """The requesters' messages that have neither a note nor a person's reply after them, oldest first."""
+    requesters = {each["id"] for each in (*record["Requestor"], *record["Cc"])}
+    found, noted, replied = [], set(), False
+    for post in reversed(await rt.posts(int(record["id"]))):
+        if post.at < since:
+            break
+        text, opens = await rt.text(post), post.kind == "Create"
+        if post.kind == "Comment":
+            noted |= set(map(int, _NOTED.findall(text)[:1]))
+        elif not opens and post.author not in requesters:
+            if REPLY_MARK not in text:
+                break
+            replied = True
+        elif post.id not in noted and NOTE_MARK not in text and (opens or not _is_automatic(post)):
+            found.append(Waiting(post.id, await _ticket(rt, record, post, text), opens, replied))
+    return found[::-1]
+
+
+async def _ticket(rt: RequestTracker, record: Json, post: Post, text: str) -> Ticket:
+    attached, subject = await _attachments(rt, post, with_html=not text), record.get("Subject") or ""
+    if post.kind != "Create":
+        # The subject and the quotes belong to earlier messages.
+        subject, text = "", _QUOTED.sub("", text)
+    return Ticket(
+        f"#{record['id']}",
+        subject,
+        f"Subject: {subject}\n\n{text}" if attached and subject else text,
+        attached,
+        # A group, or a user whose address is hidden, is a reader too.
+        tuple(str(each.get("EmailAddress") or each["id"]) for each in (*record["Requestor"], *record["Cc"])),
+        automatic=_is_automatic(post),
+    )
+
+
+async def _attachments(rt: RequestTracker, post: Post, *, with_html: bool) -> tuple[Attachment, ...]:
+    files = []
+    for part in post.parts:
+        if part.name or part.kind == "message/rfc822":
+            if part.kind.startswith(("text/", "message/", "application/")):
+                files.append((part.kind, Attachment(part.name, await rt.content(part))))
+        elif with_html and part.kind == "text/html":
+            files.append((part.kind, Attachment("message.html", await rt.content(part))))
+    return tuple(
+        file for kind, file in files if file.content and not (kind.startswith("application/") and b"\0" in file.content)
+    )
+
+
+def _is_automatic(post: Post) -> bool:
+    return any(_AUTOMATIC.search(part.headers) for part in post.parts[:1])
