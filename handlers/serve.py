@@ -1,9 +1,11 @@
 """The service: one process that wires the configured channels to the desk, and keeps them running."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
+import sys
 import threading
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
@@ -33,6 +35,7 @@ log = logging.getLogger(__name__)
 
 ROOT_WARNING = "Running as root. The bot needs no such rights: give it an account of its own."
 _TIDY_EVERY = 3600
+_SWITCH_SECONDS = 0.0002
 
 Part = Callable[[], Awaitable[None]]
 
@@ -95,6 +98,7 @@ async def serve(settings: Settings) -> None:
         routes += StaffPage(desk, Pages(desk)).routes()
         await stack.enter_async_context(listening(settings.http.listen, routes))
         await desk.in_thread(lambda: _warm_up(desk))
+        _favour_the_event_loop()
         supervisor.report("answers", "ok")
         log.info("Listening on http://%s. Channels: %s", settings.http.listen, ", ".join(channels) or "none configured")
         await stop.wait()
@@ -110,6 +114,13 @@ def _warm_up(desk: Desk) -> None:
         for _ in range(min(2, desk.settings.fetch.concurrency)):
             children.warm_up("bot.schedulers.htcondor.live")
     desk.assistant.answer(Message("Segmentation fault (core dumped)"), offline=True)
+
+
+def _favour_the_event_loop() -> None:
+    # After each system call the loop waits this long for a busy thread, and one acknowledgement takes dozens.
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    # A full collection stops everything, so it is spared the modules, which stay anyway.
+    gc.freeze()
 
 
 async def _keep_tidy(desk: Desk) -> None:

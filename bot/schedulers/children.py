@@ -12,8 +12,6 @@ import sys
 import time
 from typing import Any
 
-_idle: list["_Child"] = []
-
 
 class ChildError(Exception):
     pass
@@ -23,40 +21,47 @@ class ChildTimeout(ChildError):
     pass
 
 
-def warm_up(*modules: str) -> None:
-    """Starts a child that imports those modules while the caller goes on."""
-    _idle.append(_Child(modules))
+class Children:
+    """Work that needs other imports than a fetch has its own, so that no child holds both."""
 
+    def __init__(self) -> None:
+        self._idle: list[_Child] = []
+        atexit.register(self.stop_idle)
 
-def call(function: str, timeout: float, **arguments: object) -> Any:
-    """`function` is "module:name". Arguments and result travel as JSON."""
-    child = _take()
-    try:
-        reply = child.ask({"function": function, "arguments": arguments, "timeout": timeout}, timeout)
-    except BaseException:
-        child.stop()
-        raise
-    _idle.append(child)
-    if "error" in reply:
-        raise ChildError(reply["error"])
-    return reply["result"]
+    def warm_up(self, *modules: str) -> None:
+        """Starts a child that imports those modules while the caller goes on."""
+        self._idle.append(_Child(modules))
 
-
-@atexit.register
-def stop_idle() -> None:
-    while _idle:
-        _idle.pop().stop()
-
-
-def _take() -> "_Child":
-    while True:
+    def call(self, function: str, timeout: float, **arguments: object) -> Any:
+        """`function` is "module:name". Arguments and result travel as JSON."""
+        child = self._take()
         try:
-            child = _idle.pop()
-        except IndexError:
-            return _Child(())
-        if child.usable():
-            return child
-        child.stop()
+            reply = child.ask({"function": function, "arguments": arguments, "timeout": timeout}, timeout)
+        except BaseException:
+            child.stop()
+            raise
+        self._idle.append(child)
+        if "error" in reply:
+            raise ChildError(reply["error"])
+        return reply["result"]
+
+    def stop_idle(self) -> None:
+        while self._idle:
+            self._idle.pop().stop()
+
+    def _take(self) -> "_Child":
+        while True:
+            try:
+                child = self._idle.pop()
+            except IndexError:
+                return _Child(())
+            if child.usable():
+                return child
+            child.stop()
+
+
+_for_fetching = Children()
+warm_up, call, stop_idle = _for_fetching.warm_up, _for_fetching.call, _for_fetching.stop_idle
 
 
 class _Child:

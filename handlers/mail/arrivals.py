@@ -4,6 +4,7 @@ import re
 from email.message import Message
 from email.parser import BytesHeaderParser
 from email.utils import getaddresses
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -62,6 +63,13 @@ def kind_of(arrival: Arrival, headers: Message, own_address: str) -> Kind:
     return "automatic" if automatic else "personal"
 
 
+def is_ticket_copy(arrival: Arrival, headers: Message, copies_to: str | None) -> bool:
+    if not copies_to or arrival.way == "spool":
+        return False
+    written_to = addresses(headers, "To", "Cc", "Resent-To", "Delivered-To", "X-Original-To")
+    return copies_to.lower() in map(str.lower, (*arrival.recipients, *written_to))
+
+
 def addressees(arrival: Arrival, headers: Message, own_address: str) -> list[str]:
     """Whom a scheduler's mail was meant for."""
     written = [] if arrival.way == "spool" else addresses(headers, "To", "Cc")
@@ -77,11 +85,16 @@ def author_of(headers: Message) -> str | None:
 
 
 def addresses(headers: Message, *names: str) -> list[str]:
-    fields = [str(value)[:4000] for name in names for value in headers.get_all(name, [])[:5]]
+    return list(_addresses_in(tuple(str(value)[:4000] for name in names for value in headers.get_all(name, [])[:5])))
+
+
+@lru_cache(64)
+def _addresses_in(fields: tuple[str, ...]) -> tuple[str, ...]:
+    """The parser is slow, and all mails of a storm have the same fields."""
     try:
-        return [address for _, address in getaddresses(fields) if is_address(address)]
+        return tuple(address for _, address in getaddresses(fields) if is_address(address))
     except RecursionError:
-        return []
+        return ()
 
 
 def is_address(text: str) -> bool:

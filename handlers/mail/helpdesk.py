@@ -2,7 +2,6 @@
 
 import logging
 import re
-from email.message import Message as Headers
 from typing import Protocol
 
 from bot.desk.desk import Desk
@@ -45,13 +44,6 @@ class TicketCopies:
 
     def __init__(self, desk: Desk) -> None:
         self._desk, self._triage = desk, TriageByMail(desk)
-        self._address = (desk.settings.helpdesk.copies_to or "").lower()
-
-    def is_copy(self, arrival: Arrival, headers: Headers) -> bool:
-        if not self._address or arrival.way == "spool":
-            return False
-        written_to = addresses(headers, "To", "Cc", "Resent-To", "Delivered-To", "X-Original-To")
-        return self._address in map(str.lower, (*arrival.recipients, *written_to))
 
     async def add(self, arrival: Arrival) -> None:
         if ticket := await self._desk.in_thread(lambda: _copied_ticket(arrival)):

@@ -5,6 +5,7 @@ import logging
 import secrets
 import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -27,6 +28,7 @@ INTAKE = "mail:intake"
 _STIRRED, _DUE = "digests:stirred", "digests:due"
 _TICK = 0.25
 _AT_ONCE = 3
+_PAGE = 20
 _LONGEST_BACKLOG = 600
 
 
@@ -44,11 +46,20 @@ class _Record(Struct, frozen=True):
     outgoing: tuple[Parcel, ...] = ()
 
 
+class _Gathered(NamedTuple):
+    """A stored ledger, with these entries of the news stream added."""
+
+    ledger: Ledger
+    entries: tuple[str, ...] = ()
+
+
 class Digests:
     def __init__(self, desk: Desk, dispatcher: Dispatcher) -> None:
         self._desk, self._store, self._dispatcher = desk, desk.store, dispatcher
         self._settings = desk.settings.digest
         self._kept_for = max(desk.retention, timing.memory(self._settings))
+        self._gathering: dict[Reader, _Gathered] = {}
+        """While a burst goes on, so that each look at it reads only what is new."""
 
     async def note(self, reader: Reader, news: News) -> None:
         """From any process. Safe to repeat."""
@@ -83,6 +94,7 @@ class Digests:
             for task in working.values():
                 task.cancel()
             await asyncio.gather(*working.values(), return_exceptions=True)
+            self._gathering.clear()
 
     async def _attend(self, due: dict[str, _Appointment], reader: Reader) -> None:
         try:
@@ -103,13 +115,12 @@ class Digests:
         record = await self._store.get(f"ledger:{reader.key}", _Record) or _Record()
         await self._carry_out(reader, record)
         heard_until = await self._heard_until()
-        news = await self._store.all_entries(f"news:{reader.key}", News)
+        before, news = await self._with_news(reader, self._gathering.pop(reader, _Gathered(record.ledger)))
         asker = self._desk.people.asker(reader.name) if reader.kind == "account" else Asker()
 
         def examine(events: Sequence[Event]) -> Examined:
             return examined(self._desk.assistant, events, asker)
 
-        before = await self._desk.in_thread(lambda: ledgers.with_news(record.ledger, news.values()))
         step = await self._desk.in_thread(
             lambda: ledgers.step(before, time.time(), self._settings, examine, heard_until)
         )
@@ -119,12 +130,25 @@ class Digests:
                 pause = timing.announced_pause(step.ledger.history, step.digest.events, self._settings)
                 key = f"digest:{secrets.token_hex(8)}"
                 parcels = await self._dispatcher.pack(reader, step.digest, before.originals, key, pause)
-            record = _Record(step.ledger, tuple(news), tuple(parcels))
+            record = _Record(step.ledger, news, tuple(parcels))
             await self._save(reader, record)
             await self._carry_out(reader, record)
             if step.digest and not reader.preview:
                 await self._dispatcher.count(step.digest)
-        return await self._desk.in_thread(lambda: ledgers.due_at(step.ledger, self._settings))
+        following = await self._desk.in_thread(lambda: ledgers.due_at(step.ledger, self._settings))
+        if following and not step.changed and following <= time.time() + self._settings.wait:
+            self._gathering[reader] = _Gathered(before, news)
+        return following
+
+    async def _with_news(self, reader: Reader, known: _Gathered) -> _Gathered:
+        """A page at a time, and decoded in a thread: a storm's news at once would stop the event loop for seconds."""
+        entries, news = list(known.entries), list[msgspec.Raw]()
+        key = f"news:{reader.key}"
+        while page := await self._store.entries(key, msgspec.Raw, entries[-1] if entries else None, _PAGE):
+            entries += page
+            news += page.values()
+        decoded = (msgspec.json.decode(item, type=News) for item in news)
+        return _Gathered(await self._desk.in_thread(lambda: ledgers.with_news(known.ledger, decoded)), tuple(entries))
 
     async def _carry_out(self, reader: Reader, record: _Record) -> None:
         await self._store.remove(f"news:{reader.key}", *record.absorbed)

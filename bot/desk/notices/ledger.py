@@ -85,10 +85,10 @@ def step(
         found = examine(fresh)
         causes = {event.job.id: event.cause for event in found.events}
         learnt = [replace(event, cause=causes.get(event.job.id)) for event in fresh]
-        pending = (*known, *(replace(event, job=without_secrets(event.job)) for event in found.events))
-        ledger = replace(ledger, pending=pending, history=timing.after_examining(ledger.history, learnt, now))
+        history = timing.after_examining(ledger.history, learnt, now)
+        ledger = replace(ledger, pending=(*known, *found.events), history=history)
         if not is_due(ledger):
-            return Step(ledger)
+            return Step(replace(ledger, pending=(*known, *map(_storable, found.events))))
     # Those that have waited may have moved on.
     rest = examine(known) if known else Examined([])
     events = latest_of_each_job(found.events + rest.events)
@@ -102,3 +102,8 @@ def step(
     oldest = now - timing.memory(settings)
     recent = {key: kept for key, kept in seen.items() if kept[-1].at > oldest}
     return Step(Ledger(seen=recent, history=history), found if found.events else None)
+
+
+def _storable(event: Event) -> Event:
+    """Only a look-up can have brought in what is not masked yet."""
+    return replace(event, job=without_secrets(event.job)) if event.job.origin == Origin.FETCHED else event

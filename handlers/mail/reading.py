@@ -1,0 +1,121 @@
+"""Reads a stored mail: its kind, its addressees, and the job that a notification tells of. Blocks."""
+
+import hashlib
+from collections.abc import Sequence
+from email.message import Message as Headers
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from bot.assistant import Assistant
+from bot.desk.notices.events import without_secrets
+from bot.intake import mime
+from bot.model import Attachment, Job, Message
+from bot.reply.redaction import masked
+from bot.schedulers.children import Children
+from bot.settings import Settings
+from handlers.mail.arrivals import Arrival, Kind, addressees, headers_of, is_ticket_copy, kind_of
+from handlers.mail.letters import LOOP_HEADER
+from handlers.mail.subjects import SUBJECTS, notifier
+
+LONGEST_READ = 2**18
+_LONGEST_ORIGINAL = 20_000
+_STORM = 20
+_CHILD_SECONDS = 120
+
+_children = Children()
+
+
+class ReadMail(Struct, frozen=True, omit_defaults=True):
+    key: str
+    kind: Kind
+    to: tuple[str, ...] = ()
+    job: Job | None = None
+    """None unless it is a notification that tells of a job. Secrets are masked here and in `text`."""
+    text: str = ""
+    problem: str | None = None
+    """For the log."""
+
+
+class MailReader:
+    def __init__(self, assistant: Assistant, own_address: str, copies_to: str | None) -> None:
+        self._assistant, self._own_address, self._copies_to = assistant, own_address, copies_to
+
+    def read_all(self, arrivals: Sequence[Arrival]) -> list[ReadMail]:
+        """A storm is read in a child process: a thread would hold the GIL, and slow every acknowledgement."""
+        if len(arrivals) < _STORM:
+            return list(map(self.read, arrivals))
+        clusters = tuple(cluster.settings for cluster in self._assistant.fetcher.clusters)
+        settings = Settings(site=self._assistant.settings.site, clusters=clusters)
+        found = _children.call(
+            f"{__name__}:{read_in_child.__name__}",
+            _CHILD_SECONDS,
+            settings=msgspec.json.encode(settings, enc_hook=str).decode(),
+            own_address=self._own_address,
+            copies_to=self._copies_to,
+            arrivals=msgspec.json.encode(arrivals).decode(),
+        )
+        return msgspec.json.decode(found, type=list[ReadMail])
+
+    def read(self, arrival: Arrival) -> ReadMail:
+        try:
+            headers = headers_of(arrival.content)
+            is_copy = is_ticket_copy(arrival, headers, self._copies_to)
+            kind: Kind = "ticket" if is_copy else kind_of(arrival, headers, self._own_address)
+            to = tuple(addressees(arrival, headers, self._own_address))
+        except Exception as error:
+            problem = f"A mail's headers cannot be read, so it is handled as a person's: {error!r}"
+            return ReadMail(arrival.key, "personal", problem=problem)
+        if kind == "automatic" and headers[LOOP_HEADER] == "passed":
+            problem = f"A mail that was passed on has come back. Let mails with {LOOP_HEADER}: bypass the bot"
+            return ReadMail(arrival.key, kind, problem=problem)
+        if kind != "notification":
+            return ReadMail(_key_by_content(headers) or arrival.key, kind)
+        try:
+            return ReadMail(arrival.key, kind, to, *self._job_and_text(arrival))
+        except Exception as error:
+            # With no job it is passed on, so no fault here can cost a notification.
+            return ReadMail(arrival.key, kind, to, problem=f"A notification cannot be read: {error!r}")
+
+    def _job_and_text(self, arrival: Arrival) -> tuple[Job | None, str]:
+        [mail, *_] = mime.parse_mails(arrival.content)
+        body = next(mime.parts(mail))
+        subject = body.subject or ""
+        text = masked(f"Subject: {subject}\n\n{body.text}".strip()[:LONGEST_READ])
+        file = Attachment(None, text.encode(errors="replace"))
+        facts, _ = self._assistant.read(Message(files=(file,), scheduler=notifier(subject)))
+        job = _job_named_in(subject, facts.jobs)
+        if job is None or (job.scheduler in SUBJECTS and not notifier(subject)):
+            return None, ""
+        return without_secrets(job), text[:_LONGEST_ORIGINAL]
+
+
+def read_in_child(settings: str, own_address: str, copies_to: str | None, arrivals: str) -> str:
+    reader = MailReader(_assistant_with(settings), own_address, copies_to)
+    return msgspec.json.encode(list(map(reader.read, msgspec.json.decode(arrivals, type=list[Arrival])))).decode()
+
+
+@lru_cache(1)
+def _assistant_with(settings: str) -> Assistant:
+    return Assistant(msgspec.json.decode(settings, type=Settings, dec_hook=lambda _, path: Path(path)))
+
+
+def _job_named_in(subject: str, jobs: Sequence[Job]) -> Job | None:
+    """A job's name or arguments can imitate another job's mail, so only the one in the subject counts."""
+    jobs = [job for job in jobs if job.id and job.scheduler]
+    named = [job for job in jobs if str(job.id) in subject]
+    if not named and jobs and f"{jobs[0].array}_*" in subject:
+        # An array's summary may come with the figures of just one task.
+        return Job(jobs[0].scheduler, jobs[0].array, cluster=jobs[0].cluster, owner=jobs[0].owner)
+    candidates = named or [job for job in jobs if job.state]
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def _key_by_content(headers: Headers) -> str | None:
+    """A mail server that missed our acknowledgement delivers the mail again, with one more `Received` line."""
+    if "Message-ID" not in headers:
+        return None
+    identity = repr([str(headers[name]) for name in ("Message-ID", "From", "Subject")])
+    return hashlib.sha256(identity.encode()).hexdigest()[:32]
