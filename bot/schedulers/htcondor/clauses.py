@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal
 
 Topic = Literal["memory", "disk", "cpus", "gpus", "architecture"]
@@ -31,6 +32,7 @@ def unwrapped(expression: str) -> str:
     return expression
 
 
+@lru_cache(256)
 def topic_of(clause: str) -> Topic | None:
     """A resource only if the clause compares it with the job's request, which is then the thing to change."""
     if re.fullmatch(r'TARGET\.Arch == "\w+"', unwrapped(clause), re.IGNORECASE):

@@ -26,6 +26,8 @@ _SLOT = """
 """.split()  # noqa: SIM905
 _SECRET = {"environment", "env"}
 _WANTED = {name.lower() for name in _JOB}
+_policy_names: dict[str | None, set[str]] = {}
+"""What each pool's machines last wanted to know of a job. Asking for it at once saves a query."""
 
 
 def schedds(pool: str | None) -> list[list[str]]:
@@ -40,6 +42,17 @@ def local_names() -> list[str]:
 
 def queue(pool: str | None, schedd: str | None, constraint: str, limit: int) -> list[Table]:
     return list(map(_table, _schedd(pool, schedd).query(constraint, _JOB, limit=limit)))
+
+
+def totals(pool: str | None, schedd: str | None, constraint: str) -> dict[str, int]:
+    """The schedd counts these itself, and sends no job."""
+    [summary] = _schedd(pool, schedd).query(constraint, opts=htcondor2.QueryOpt.SummaryOnly)
+    return {
+        "total": summary["Jobs"],
+        "held": summary["Held"],
+        "waiting": summary["Idle"],
+        "running": summary["Running"],
+    }
 
 
 def history(pool: str | None, schedd: str | None, constraint: str, limit: int, since: int) -> list[Table]:
@@ -57,13 +70,16 @@ def place(pool: str | None, schedd: str | None, constraint: str, with_priority: 
     """The placement of the one queued job that the constraint names."""
     source, collector = _schedd(pool, schedd), htcondor2.Collector(pool)
     wanted = ["Requirements", "User", "AccountingGroup", *_COMPUTED]
-    if not (jobs := source.query(constraint, wanted, limit=1)):
+    known = _policy_names.get(pool, set())
+    if not (jobs := source.query(constraint, wanted + sorted(known), limit=1)):
         return None
     slots = collector.query(htcondor2.AdType.Startd, 'SlotType =!= "Dynamic"', _SLOT + _references(jobs[0]))
     # A machine's policy can look at any attribute of the job.
     policies = {str(slot.get("Start")): slot for slot in slots}.values()
-    if missing := {name for slot in policies for name in _references(slot) if name not in jobs[0]}:
-        jobs = source.query(constraint, wanted + sorted(missing), limit=1) or jobs
+    names = {name for slot in policies for name in _references(slot)}
+    _policy_names[pool] = names
+    if any(name not in jobs[0] for name in names - known):
+        jobs = source.query(constraint, wanted + sorted(names), limit=1) or jobs
     result = placement(jobs[0], slots)
     if result and with_priority and result["willing"]:
         result["users_ahead"] = _users_ahead(collector, jobs[0])

@@ -74,9 +74,7 @@ class ScheddVisit:
         # Nothing in a cluster ends before it is submitted, which bounds the further scans.
         submitted, size = first.number("QDate") or 0, first.number("TotalSubmitProcs") or 1
         if proc is None and size > len(ads):
-            ads = queued + self._history(whole, min(size - len(queued), self._limits.max_jobs), submitted)
-            if len(ads) >= self._limits.max_jobs:
-                self._gaps.append(Remark("gap.some_jobs", {"count": len(ads)}))
+            ads = self._part_of(whole, size, queued, submitted)
         elif size > 1 and self._job(ads[0]).failed:
             self._others += self._history(f"{whole} && ProcId != {proc}", min(size - 1, _SIBLINGS), submitted)
         if (first.text("Cmd") or "").endswith("condor_dagman"):
@@ -84,6 +82,23 @@ class ScheddVisit:
             ads += self._queue(f"{nodes} && JobStatus == 5", _SIBLINGS)
             if first.number("DAG_NodesFailed"):
                 ads += self._history(f"{nodes} && {_FAILED}", _SIBLINGS, submitted)
+        return ads
+
+    def _part_of(self, cluster: str, size: int, queued: list[Attributes], submitted: int) -> list[Attributes]:
+        """As much of a cluster as may be fetched. If that is not all, a gap gives the queue's true counts."""
+        most = self._limits.max_jobs
+        totals = self._optional("totals", None, constraint=cluster + self._mine) if len(queued) == most else None
+        if totals and min(totals["held"], most) > sum(ad.get("jobstatus") == 5 for ad in queued):
+            # A few held jobs must not hide behind thousands that wait.
+            held = self._queue(f"{cluster} && JobStatus == 5", most)
+            queued = (held + [ad for ad in queued if ad.get("jobstatus") != 5])[:most]
+        left = size - (totals["total"] if totals else len(queued))
+        ended = self._history(cluster, min(left, most), submitted) if left > 0 else []
+        ads = queued + ended
+        if most in (len(queued), len(ended)) and len(ads) < size:
+            self._gaps.append(
+                Remark("gap.some_of_cluster" if totals else "gap.some_jobs", {"count": len(ads)} | (totals or {}))
+            )
         return ads
 
     def _troubled(self) -> list[Attributes]:
@@ -94,7 +109,7 @@ class ScheddVisit:
         """The epoch history, where a site keeps one, names the node of each earlier run."""
         if not job.runs:
             return job
-        records = self._optional("epochs", "history", constraint=_only(job), limit=100, since=job.submitted_at or 0)
+        records = self._optional("epochs", None, constraint=_only(job), limit=100, since=job.submitted_at or 0)
         runs = tuple(run for record in reversed(records or []) if (run := run_from(record)))
         return replace(job, runs=runs) if len(runs) >= len(job.runs) else job
 
@@ -120,14 +135,14 @@ class ScheddVisit:
     def _history(self, constraint: str, limit: int, since: int) -> list[Attributes]:
         return self._optional("history", "history", constraint=constraint + self._mine, limit=limit, since=since) or []
 
-    def _optional(self, function: str, topic: str, **arguments: object) -> Any:
+    def _optional(self, function: str, topic: str | None, **arguments: object) -> Any:
         """After one call has stalled, the rest are skipped, so that a slow pool costs one timeout."""
         try:
             if not self._stalled:
                 return self._call(function, **arguments)
         except children.ChildError as error:
             self._stalled = isinstance(error, children.ChildTimeout)
-        if function != "epochs" and (gap := Remark(f"gap.no_{topic}")) not in self._gaps:
+        if topic and (gap := Remark(f"gap.no_{topic}")) not in self._gaps:
             self._gaps.append(gap)
         return None
 

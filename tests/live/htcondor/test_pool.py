@@ -138,6 +138,15 @@ def test_one_fix_serves_a_whole_held_cluster(pool):
     assert bot("why", cluster)["text"].startswith("3 jobs ended normally")
 
 
+def test_a_cluster_past_the_limit_gets_true_counts_and_its_held_jobs_are_found(pool):
+    cluster = pool.submit("true", "request_memory = 64GB", count=30)[0].partition(".")[0]
+    pool.run("condor_hold", *(f"{cluster}.{task}" for task in (7, 18, 29)), user="user1")
+    text = bot("why", cluster, JOBDOCTOR_FETCH__MAX_JOBS="5")["text"]
+    assert "3 jobs are held" in text and "only 5 of its jobs" in text
+    assert "it has 30: 3 held, 27 waiting, 0 running" in text
+    assert "of its jobs" not in bot("why", cluster, JOBDOCTOR_FETCH__MAX_JOBS="30")["text"]
+
+
 def test_an_evicted_job_shows_its_earlier_run(pool):
     job, _ = pool.submit("sleep 600")
     pool.wait_for(job, RUNNING)
