@@ -1,14 +1,20 @@
 """The `jobdoctor` command's entry point."""
 
+import atexit
+import gc
 import sys
 
 from bot.schedulers import children, detection
 
 
 def main() -> None:
-    # The bindings take as long to import as everything else together, so they start first, on another core.
-    if sys.argv[1:2] == ["why"] and "--offline" not in sys.argv and "htcondor" in detection.installed():
-        children.warm_up("bot.schedulers.htcondor.live")
+    if sys.argv[1:2] == ["why"]:
+        # The bindings take as long to import as everything else together, so they start first, on another core.
+        if "--offline" not in sys.argv and "htcondor" in detection.installed():
+            children.warm_up("bot.schedulers.htcondor.live")
+        # One answer leaves little garbage. Looking for it, while importing and again at exit, only costs time.
+        gc.disable()
+        atexit.register(gc.freeze)
     from handlers.cli.commands import jobdoctor
 
     jobdoctor()
