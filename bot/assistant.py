@@ -52,7 +52,7 @@ class Assistant:
         job_ids = _ids_to_fetch(facts)
         if not offline and (job_ids or message.own_jobs):
             facts = self.fetcher.complete(facts, job_ids, asker, message.cluster)
-        facts, findings = self.interpreter.interpret(facts, self.diagnoser.diagnose(facts))
+        facts, findings = self.interpreter.explain(facts, self.diagnoser.diagnose)
         if facts.prose:
             facts, findings = self._sizing.improve(facts, findings, asker, offline=offline)
         answer = self.write(facts, findings, lang, detail, about_jobs=message.own_jobs)

@@ -101,6 +101,8 @@ class Language(Record, frozen=True):
     trouble_words: tuple[str, ...] = ()
     list_words: tuple[str, ...] = ()
     asking_words: tuple[str, ...] = ()
+    denying_words: tuple[str, ...] = ()
+    guessing_words: tuple[str, ...] = ()
     cap_phrases: tuple[str, ...] = ()
 
 

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ from bot.settings import Settings
 from bot.understanding import fusion
 from bot.understanding.corpus import OFF_TOPIC
 from bot.understanding.requests import Requests
+from bot.understanding.suppositions import Suppositions, without
 from knowledge.library import Library
 from knowledge.signatures import SignatureIndex
 
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 _WORD = re.compile(r"(?<![\w.\[-])[^\W\d_]{2,}+(?!\w)")
 _LONGEST_PROSE = 3000
 _LONGEST_OUTPUT = 600
+# In words. "My job died" tells less than a guess does.
+_SHORTEST_STORY = 7
 # A job that looks healthy to its scheduler can have these, and only its owner can tell.
 _UNSEEN = {"ok.running": ("job.hung", "job.slow"), "ok.completed": ("file.output-missing", "job.slow")}
 _ADVISED = ("memory_new", "time_new", "disk_new", "cpus_new")
@@ -34,6 +37,19 @@ class Interpreter:
         self._library, self._signatures, self._settings = library, signatures, settings
         self._classifier: Classifier | None = None
         self._loading = threading.Lock()
+
+    def explain(self, facts: Facts, diagnose: Callable[[Facts], list[Finding]]) -> tuple[Facts, list[Finding]]:
+        """A denied error counts for nothing, and a guessed one leads only if the rest of the message tells nothing."""
+        supposed = self._suppositions.find(facts.prose) if facts.prose else []
+        facts = without(facts, (supposition for supposition in supposed if supposition.denied))
+        if guesses := [supposition.cause for supposition in supposed if not supposition.denied]:
+            plain = without(facts, supposed)
+            plain, findings = self.interpret(plain, diagnose(plain))
+            if findings and self._stands_by_itself(findings[0], plain):
+                others = (cause for cause in dict.fromkeys(guesses) if all(f.cause != cause for f in findings))
+                offered = [self._finding(cause, plain, findings) for cause in others]
+                return plain, _sure_first([findings[0], *offered, *findings[1:]])
+        return self.interpret(facts, diagnose(facts))
 
     def interpret(self, facts: Facts, findings: list[Finding]) -> tuple[Facts, list[Finding]]:
         """Nothing is left of a message that is not about batch jobs."""
@@ -54,6 +70,11 @@ class Interpreter:
 
                 self._classifier = Preparation(self._library, self._settings).classifier()
             return self._classifier
+
+    def _stands_by_itself(self, finding: Finding, facts: Facts) -> bool:
+        told = len(_WORD.findall(_story(facts))) >= _SHORTEST_STORY
+        vague = not told or finding.cause.startswith("howto.") or finding.cause in self._symptoms
+        return finding.sure and (fusion.is_observed(finding) or bool(finding.evidence) or not vague)
 
     def _fused(self, facts: Facts, findings: list[Finding], forgotten: list[Finding]) -> list[Finding]:
         heard = self._scores(_story(facts), facts)
@@ -119,6 +140,10 @@ class Interpreter:
     @cached_property
     def _symptoms(self) -> set[str]:
         return {cause for cause in self._library.cause_ids if self._library.cause(cause).symptom}
+
+    @cached_property
+    def _suppositions(self) -> Suppositions:
+        return Suppositions(map(self._library.language, self._library.language_codes), self._signatures)
 
     @cached_property
     def _requests(self) -> Requests:
