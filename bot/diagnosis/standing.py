@@ -26,6 +26,9 @@ def healthy(situation: Situation) -> Iterator[Finding]:
         yield Finding("ok.running", "likely", tuple(warnings[:1]))
     elif job.state == "suspended":
         yield Finding("job.suspended", "certain")
+    elif job.state == "waiting" and "release" in job.sources and not (job.reasons or job.placement):
+        evidence = (quoted("evidence.scheduler_says", job.sources["release"]),)
+        yield Finding("howto.status", "certain", evidence, "released", probe="wait")
 
 
 def open_question(state: State | None) -> Iterator[Finding]:

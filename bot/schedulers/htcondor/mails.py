@@ -79,6 +79,8 @@ def paragraph(text: str, start: int) -> re.Match[str]:
 
 def _from_subject(subject: re.Match[str]) -> Job:
     job = job_named(subject[1], subject[2], Origin.SCRIPT)
+    if subject[3] == "released from hold":
+        return replace(job, state="waiting", sources={"release": subject[3]})
     return replace(job, state={"put on hold": "held", "removed": "removed"}.get(subject[3]))
 
 
@@ -108,7 +110,8 @@ def _with_command(job: Job, text: str) -> Job:
 def _with_outcome(job: Job, outcome: re.Match[str]) -> tuple[Job, int]:
     """Also gives the place where the outcome, with its reason, ends."""
     if outcome["released"]:
-        return replace(job, state="waiting"), paragraph(outcome.string, outcome.end()).end()
+        reason = paragraph(outcome.string, outcome.end())
+        return replace(job, state="waiting", sources={"release": one_line(reason[1]) or outcome[0]}), reason.end()
     if outcome["held"] or outcome["removed"]:
         reason = outcome if "user" in outcome[0] else paragraph(outcome.string, outcome.end())
         words = reason[0] if reason[0].isascii() or "/" in reason[0] else ""
