@@ -1,12 +1,14 @@
 """Searches entries, terms and FAQ sections by their words, with no model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
 from typing import Literal
 
 from msgspec import Struct
 
 from bot.understanding.faq import Faq
 from bot.understanding.faq_words import Stemmer, rarity
+from knowledge.library import Library
 from knowledge.schema import Scheduler
 from knowledge.terms import Glossary
 from knowledge.text import plain
@@ -14,6 +16,7 @@ from knowledge.writer import Writer
 
 _NAME_WEIGHT = 2
 _PHRASING_WEIGHT = 0.5
+Stems = frozenset[str]
 
 
 class Item(Struct, frozen=True):
@@ -26,34 +29,33 @@ class Catalogue:
     def __init__(self, writer: Writer, lang: str, scheduler: Scheduler | None) -> None:
         self._writer, self._library, self._lang, self._scheduler = writer, writer.library, lang, scheduler
 
-    def items(self) -> Iterator[tuple[Item, str, str, str]]:
-        """Each with its names, its text, and the ways in which people ask about it."""
+    def items(self) -> Iterator[tuple[Item, str, str, str, str]]:
+        """Each with its names, its text, the ways in which people ask about it, and its commands."""
         yield from self._entries()
         glossary, codes = Glossary(self._writer), self._library.language_codes
         for family, term in glossary.everything:
             if self._scheduler is None or family in (self._scheduler, "unix"):
                 title = f"{term.names[0]}: {plain(glossary.meaning(family, term, self._lang)[0])}"
                 meanings = " ".join(glossary.meanings(family, code).get(term.id, "") for code in codes)
-                yield Item("term", f"{family}/{term.id}", title), " ".join(term.names), meanings, ""
+                yield Item("term", f"{family}/{term.id}", title), " ".join(term.names), meanings, "", ""
         for section in Faq(self._writer).sections:
-            yield Item("faq", section.place, section.title), section.title, section.text, ""
+            yield Item("faq", section.place, section.title), section.title, section.text, "", ""
 
     def search(self, query: str, limit: int) -> list[Item]:
-        stems, words = Stemmer(self._library).stems, query.casefold().split()
-        asked = stems(query)
-        rows = [(item, names, [stems(text) for text in (names, *texts)]) for item, names, *texts in self.items()]
-        weight = rarity([names | text | phrasings for _, _, (names, text, phrasings) in rows])
+        asked, words = Stemmer(self._library).stems(query), query.casefold().split()
+        rows, weight = _index(self._writer, self._lang, self._scheduler)
         scores: list[tuple[bool, float, int, Item]] = []
-        for item, written, (names, text, phrasings) in rows:
+        for item, written, stems in rows:
             # Numbers, options and one-letter states have no stem.
             named = bool(words) and set(words) <= set(written.casefold().split())
-            held = asked & (names | text | phrasings)
+            names, text, phrasings, commands = (asked & part for part in stems)
+            held = names | text | phrasings | commands
             if named or (held and 2 * weight(held) >= weight(asked)):
-                score = _NAME_WEIGHT * weight(asked & names) + weight(asked & text) + weight(held)
-                scores.append((not named, -score - _PHRASING_WEIGHT * weight(asked & phrasings), len(scores), item))
+                score = _NAME_WEIGHT * weight(names) + weight(text) + weight(held)
+                scores.append((not named, -score - _PHRASING_WEIGHT * weight(phrasings | commands), len(scores), item))
         return [item for *_, item in sorted(scores)[:limit]]
 
-    def _entries(self) -> Iterator[tuple[Item, str, str, str]]:
+    def _entries(self) -> Iterator[tuple[Item, str, str, str, str]]:
         for cause in self._library.cause_ids:
             spec = self._library.cause(cause)
             if self._scheduler and self._scheduler not in spec.schedulers:
@@ -63,7 +65,23 @@ class Catalogue:
             title = plain(self._writer.sentence(wording.title, lang, f"causes/{cause}/{lang}.toml"))
             text = [literal for signature in spec.signatures for literal in signature.literals]
             text += [words for w in wordings for words in (w.explanation, w.verdict or "")]
-            asked = [step.command_for(self._scheduler) or "" for step in spec.steps]
-            asked += [words for w in wordings for words in (*w.phrasings, *w.steps.values())]
+            commands = [step.command_for(self._scheduler) or "" for step in spec.steps]
+            asked = [words for w in wordings for words in (*w.phrasings, *w.steps.values())]
             names = " ".join([cause, *(w.title for w in wordings)])
-            yield Item("entry", cause, title), names, " ".join(text), " ".join(asked)
+            yield Item("entry", cause, title), names, " ".join(text), " ".join(asked), " ".join(commands)
+
+
+@lru_cache(maxsize=32)
+def _index(
+    writer: Writer, lang: str, scheduler: Scheduler | None
+) -> tuple[list[tuple[Item, str, list[Stems]]], Callable[[Stems], float]]:
+    """Each item with its names and the stems of its texts, and the weight of stems among them."""
+    stems, items = _stems_kept(writer.library), Catalogue(writer, lang, scheduler).items()
+    rows = [(item, names, [stems(text) for text in (names, *texts)]) for item, names, *texts in items]
+    return rows, rarity([Stems().union(*parts) for _, _, parts in rows])
+
+
+@lru_cache(maxsize=1)
+def _stems_kept(library: Library) -> Callable[[str], Stems]:
+    """Most texts are the same for every language and scheduler, so all indexes share their stems."""
+    return cache(Stemmer(library).stems)
