@@ -1,59 +1,87 @@
-"""Looks for input that crashes a reader, or whose time grows faster than its size. `FUZZ_SEED` picks another run."""
+"""Looks for input that crashes a reader, or whose time grows faster than its size.
+
+`FUZZ_SEED` picks another run, `FUZZ_SECONDS` is the processor time for each reader, and `FUZZ_READERS` lists some.
+"""
 
 import os
 import random
 import signal
 import time
 import traceback
+from pathlib import Path
 
-from bot import InputError
-from tests.fuzz.mangling import mangled, repetitive
-from tests.support import explain
+from tests.fuzz.mangling import mangled, multiplied, repetitive
+from tests.fuzz.readers import READERS, outcome
+from tests.support import REPOSITORY
 
-DAMAGED, REPETITIVE = int(os.environ.get("FUZZ_DAMAGED", "3000")), int(os.environ.get("FUZZ_REPETITIVE", "1000"))
-SMALL, LARGE = 20_000, 100_000
+SECONDS = float(os.environ.get("FUZZ_SECONDS", "10"))
+# `check` refuses a line of more than 20,000 characters, so the first pair is for those.
+SIZES = ((4_000, 19_000), (20_000, 100_000))
 PATIENCE = 3
+NOTICEABLE = 0.02
+
+
+class Hunt:
+    def __init__(self) -> None:
+        self.faults, self.inputs = set[str](), 0
+        signal.signal(signal.SIGVTALRM, _give_up)
+
+    def cpu_seconds(self, name: str, text: str) -> float:
+        self.inputs += 1
+        start = time.process_time()
+        signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE)
+        try:
+            outcome(READERS[name], text)
+        except (Exception, Impatience) as error:
+            self._report(f"{name}: {type(error).__name__} at {_place(error)}", text)
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        return time.process_time() - start
+
+    def compare_sizes(self, name: str, of_size, small: int, large: int) -> None:
+        first = self.cpu_seconds(name, of_size(small))
+        if NOTICEABLE < first < PATIENCE:
+            # Twice, since one run may include a garbage collection or an import.
+            allowed = 2 * first * large / small
+            if all(allowed < self.cpu_seconds(name, of_size(large)) < PATIENCE for _ in range(2)):
+                stretch = of_size(small)[small // 2 :][:60]
+                self._report(f"{name}: more than linear in {stretch!r}", of_size(large))
+
+    def _report(self, fault: str, text: str) -> None:
+        if fault not in self.faults:
+            self.faults.add(fault)
+            kept = Path(os.environ.get("TMPDIR", "/tmp"), f"jobdoctor-fuzz-{os.getpid()}-{len(self.faults)}.txt")
+            kept.write_bytes(text.encode())
+            print(f"{fault} ({kept})", flush=True)
 
 
 def main() -> None:
-    chance, faults = random.Random(os.environ.get("FUZZ_SEED", "0")), set[str]()
-    signal.signal(signal.SIGVTALRM, _give_up)
-    explain("my job was killed")  # Fits the classifier.
-    for _ in range(DAMAGED):
-        _cpu_seconds(mangled(chance), faults)
-    for _ in range(REPETITIVE):
-        of_size = repetitive(chance)
-        small = _cpu_seconds(of_size(SMALL), faults)
-        if 0.1 < small < PATIENCE and (large := _cpu_seconds(of_size(LARGE), faults)) > 2 * small * LARGE / SMALL:
-            _report(f"{small:.2f} s grew to {large:.2f} s: {of_size(SMALL)[SMALL // 2 :][:60]!r}", faults)
-    print(f"{DAMAGED} damaged and {REPETITIVE} repetitive inputs: {len(faults)} faults")
+    hunt, names = Hunt(), os.environ.get("FUZZ_READERS", ",".join(READERS)).split(",")
+    outcome(READERS["explain"], "my job was killed")  # Fits the classifier.
+    for name in names:
+        chance, samples = random.Random(f"{name} {os.environ.get('FUZZ_SEED', '0')}"), READERS[name].samples()
+        end = time.process_time() + SECONDS / 2
+        while time.process_time() < end:
+            hunt.cpu_seconds(name, mangled(chance, samples))
+        while time.process_time() < end + SECONDS / 2:
+            hunt.compare_sizes(name, chance.choice((repetitive, multiplied))(chance, samples), *chance.choice(SIZES))
+    print(f"{hunt.inputs} inputs to {len(names)} readers: {len(hunt.faults)} faults")
 
 
-def _cpu_seconds(text: str, faults: set[str]) -> float:
-    start = time.process_time()
-    signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE)
-    try:
-        explain(text)
-    except InputError:
-        pass
-    except Exception as error:
-        ours = [
-            frame
-            for frame in traceback.extract_tb(error.__traceback__)
-            if "/bot/" in frame.filename or "/knowledge/" in frame.filename
-        ]
-        places = " < ".join(f"{frame.filename.rpartition('/bot/')[2]}:{frame.lineno}" for frame in ours[:-3:-1])
-        _report(f"{type(error).__name__} at {places}", faults)
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-    return time.process_time() - start
-
-
-def _report(fault: str, faults: set[str]) -> None:
-    if fault not in faults:
-        print(fault, flush=True)
-    faults.add(fault)
+class Impatience(BaseException):
+    """Not an `Exception`, which a reader might catch."""
 
 
 def _give_up(number: int, frame: object) -> None:
-    raise TimeoutError
+    raise Impatience
+
+
+def _place(error: BaseException) -> str:
+    ours = [
+        f"{Path(frame.filename).relative_to(REPOSITORY)}:{frame.lineno}"
+        for frame in traceback.extract_tb(error.__traceback__)
+        if frame.filename.startswith(
+            tuple(str(REPOSITORY / part) for part in ("bot", "knowledge", "handlers", "tests"))
+        )
+    ]
+    return " < ".join(ours[:-3:-1])

@@ -1,18 +1,16 @@
 """A site's existing FAQ pages: the Markdown files under `faq/` in its folder."""
 
-import codecs
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
 from msgspec import Struct
 
+from knowledge.files import read_text
 from knowledge.library import Library
 from knowledge.markdown import Paragraph, cause_ids, front_matter, parts
-from knowledge.schema import KnowledgeError
 
 SUFFIXES = (".md", ".markdown")
-LARGEST_PAGE = 2**20
 
 
 class FaqSection(Struct, frozen=True):
@@ -35,7 +33,8 @@ def pages(library: Library) -> list[Path]:
 
 
 def sections(page: Path, library: Library) -> Iterator[FaqSection]:
-    fields, body = front_matter(_text_of(page))
+    # An editor puts a no-break space after `#` if Alt is still down.
+    fields, body = front_matter(read_text(page).replace("\xa0", " "))
     relative = page.relative_to(library.roots[-1] / "faq")
     url = fields.get("url", "")
     if not url.startswith(("http://", "https://")):
@@ -49,16 +48,3 @@ def sections(page: Path, library: Library) -> Iterator[FaqSection]:
                 f"{url}#{part.anchor}" if url and part.anchor else url or f"faq/{relative.as_posix()}",
                 (*part.causes, *cause_ids(fields.get("causes", ""))),
             )
-
-
-def _text_of(page: Path) -> str:
-    try:
-        if page.stat().st_size > LARGEST_PAGE:
-            raise KnowledgeError(f"{page}: larger than {LARGEST_PAGE // 2**20} MB; split it")
-        content = page.read_bytes()
-        wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return content.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeDecodeError as error:
-        raise KnowledgeError(f"{page}: save this file as UTF-8") from error
-    except OSError as error:
-        raise KnowledgeError(f"{page}: {error.strerror}") from error

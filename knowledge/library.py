@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-import rtoml
 
+from knowledge.files import Table, read_table
 from knowledge.schema import (
     FALLBACK_LANGUAGE,
     Cause,
@@ -24,16 +24,6 @@ BUILT_IN = Path(__file__).parent
 _SET_WHOLE = ("schedulers", "languages")
 
 T = TypeVar("T")
-Table = dict[str, Any]
-
-
-def read_table(path: Path) -> Table:
-    try:
-        return rtoml.loads(path.read_text("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise KnowledgeError(f"{path}: save this file as UTF-8") from error
-    except (OSError, rtoml.TomlParsingError) as error:
-        raise KnowledgeError(f"{path}: {error}") from error
 
 
 class Library:

@@ -11,6 +11,7 @@ from knowledge.library import BUILT_IN, Library
 from knowledge.schema import CONFIDENCES, Confidence, KnowledgeError, Signature
 
 WINDOW = 300
+BAD_PATTERN = (re.error, OverflowError, RecursionError, ValueError)
 # A pattern is tried at this many places from each end, so a log that repeats a line stays quick to read.
 _TRIES = 40
 _LONG_TEXT = 20_000
@@ -70,13 +71,18 @@ class SignatureIndex:
     def _match(self, text: str, folded: str, literal: str, cause: str, signature: Signature) -> Match | None:
         try:
             return _last_match(text, _places(folded, literal), len(literal), cause, signature)
-        except re.error as error:
+        except BAD_PATTERN as error:
             raise KnowledgeError(f"{self._library.home(f'causes/{cause}/cause.toml')}: bad pattern: {error}") from error
 
 
 def _folded(text: str) -> str:
     """Lower case of the same length, so that positions carry over."""
-    return text.replace("İ", "I").lower()
+    return _straight(text).replace("İ", "I").lower()
+
+
+def _straight(text: str) -> str:
+    """Programs print ‘name’ or 'name' by locale, and a signature copied from either must find both."""
+    return text.replace("‘", "'").replace("’", "'").replace("“", '"').replace("”", '"')
 
 
 def _places(text: str, literal: str) -> Iterator[int]:
@@ -93,7 +99,9 @@ def _last_match(text: str, places: Iterator[int], length: int, cause: str, signa
         start, end, values = place, place + length, {}
         if signature.pattern:
             offset = max(0, place - WINDOW)
-            found = _overlapping(signature.pattern, text[offset : end + WINDOW], place - offset, end - offset)
+            found = _overlapping(
+                signature.pattern, _straight(text[offset : end + WINDOW]), place - offset, end - offset
+            )
             if not found:
                 continue
             start, end = min(start, found.start() + offset), max(end, found.end() + offset)
@@ -106,7 +114,7 @@ def _last_match(text: str, places: Iterator[int], length: int, cause: str, signa
 
 
 def _overlapping(pattern: str, window: str, start: int, end: int) -> re.Match[str] | None:
-    compiled = re.compile(pattern, re.IGNORECASE | re.MULTILINE)
+    compiled = re.compile(_straight(pattern), re.IGNORECASE | re.MULTILINE)
     # A mail client may have broken the line at any space.
     for form in (window, window.replace("\n", " ")):
         for found in compiled.finditer(form):

@@ -34,7 +34,7 @@ def faults(template: str, sandbox: Sandbox, known: Collection[str], site: Collec
         yield "holds a direction mark"
     try:
         names = names_in(template)
-    except TemplateError as error:
+    except (TemplateError, RecursionError, ValueError) as error:
         yield f"bad template: {error}"
         return
     yield from (f"unknown placeholder `{name}`" for name in names if name not in known and name not in CONDITION_NAMES)

@@ -14,6 +14,7 @@ from knowledge.cues import cues_of
 from knowledge.layout import stray_files
 from knowledge.rehearsal import Rehearsal
 from knowledge.schema import FALLBACK_LANGUAGE, SCHEDULERS, KnowledgeError, StepRecipe, Wording
+from knowledge.signatures import BAD_PATTERN
 from knowledge.templates import as_template, faults, names_in
 from knowledge.terms import FAMILIES, Family, Glossary
 from knowledge.writer import Writer
@@ -76,8 +77,9 @@ class _Checker:
         english = self._library.language(FALLBACK_LANGUAGE)
         yield from (f"{file}: units.{unit} is missing" for unit in english.units if unit not in language.units)
         words = (language.job_words, language.number_words, language.unit_words, language.trouble_words)
+        asking = (*language.asking_words, *language.denying_words, *language.guessing_words, *language.cap_phrases)
         patterns = [language.letters or "", *language.list_words, *language.mail.separators, *language.mail.boilerplate]
-        yield from _bad_patterns(str(file), [*patterns, *(pattern for group in words for pattern in group)])
+        yield from _bad_patterns(str(file), [*patterns, *asking, *(pattern for group in words for pattern in group)])
 
     def entry(self, cause: str, rehearse: bool) -> Iterator[str]:
         spec, codes = self._library.cause(cause), self._library.language_codes
@@ -210,5 +212,5 @@ def _bad_patterns(where: str, patterns: Iterable[str]) -> Iterator[str]:
     for pattern in patterns:
         try:
             re.compile(pattern)
-        except re.error as error:
+        except BAD_PATTERN as error:
             yield f"{where}: bad pattern {pattern!r}: {error}"

@@ -1,6 +1,10 @@
+import re
+
+import msgspec.inspect
 import pytest
 
-from bot import SettingsError, load_settings
+from bot import Settings, SettingsError, load_settings
+from tests.support import REPOSITORY
 
 CONTRACT = """
 data_dir = "data"
@@ -42,9 +46,39 @@ def test_a_secret_can_come_from_a_file(file):
 
 @pytest.mark.parametrize(
     ("text", "named"),
-    [("[site]\nlangauge = 'de'", "langauge"), ("fetch.timeout = 0", "fetch.timeout"), ("a = ", "line 1")],
+    [
+        ("[site]\nlangauge = 'de'", "langauge"),
+        ("fetch.timeout = 0", "fetch.timeout"),
+        ("a = ", "line 1"),
+        ("digest.wait = inf", "digest.wait"),
+        ("data_dir = ''", "data_dir"),
+    ],
 )
 def test_a_mistake_is_named_with_its_file(file, text, named):
     file.write_text(text)
     with pytest.raises(SettingsError, match=f"(?s)config.toml.*{named}"):
         load_settings(file, {})
+
+
+@pytest.mark.parametrize(("name", "value"), [("JOBDOCTOR_DIGEST__WAIT", "soon"), ("JOBDOCTOR_SITE__LANGAUGE", "de")])
+def test_a_mistake_in_a_variable_is_named_with_it(file, name, value):
+    with pytest.raises(SettingsError, match=f"^{name}: "):
+        load_settings(file, {name: value})
+
+
+def keys_of(kind):
+    """The keys of a section, and those of the tables inside it."""
+    for field in getattr(kind, "fields", ()):
+        yield field.encode_name
+        yield from keys_of(field.type)
+    for inner in (*getattr(kind, "types", ()), getattr(kind, "item_type", None), getattr(kind, "value_type", None)):
+        yield from keys_of(inner) if inner else ()
+
+
+@pytest.mark.parametrize("section", msgspec.inspect.type_info(Settings).fields, ids=lambda field: field.name)
+def test_every_setting_stands_in_settings_md_or_on_the_page_that_it_names(section):
+    text = (REPOSITORY / "docs/settings.md").read_text("utf-8")
+    for row in re.findall(rf"(?m)^\|[^|]*`{section.name}`.*", text):
+        text += "".join((REPOSITORY / "docs" / page).read_text("utf-8") for page in re.findall(r"\(([\w/-]+\.md)", row))
+    keys = (section.name, *keys_of(section.type))
+    assert [key for key in keys if not re.search(rf"`(?:[\w.]+\.|\[\[?)?{key}[`. \]]|\b{key}(?:_file)? = ", text)] == []

@@ -6,12 +6,14 @@ import textwrap
 
 from msgspec import Struct
 
+from bot.intake.decoding import guess
 from bot.model import InputError
 
 MAX_BYTES = 2**20
 MAX_LINES = 10_000
 MAX_LINE = 20_000
-_MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
+# With the names that `iconv` has for them.
+_WIDE = {"utf_16": "utf-16", "utf_16_le": "utf-16le", "utf_16_be": "utf-16be", "utf_32": "utf-32"}
 _FENCE = re.compile(r"```(?:[\w+-]{0,20}+[ \t]*+\n)?(.*?)(?:```|\Z)", re.DOTALL)
 _CODE = re.compile(r"\s*+(?:#|\+?[\w.]++\s*+=|queue\b|Queue\b)")
 _SENTENCE = re.compile(r"\s*+(?:[A-Z][a-z']++[ ,!][^=$/|<>-]*+$|[^\x00-\x7f]{2}|[^#=$]*\?\s*+$)")
@@ -33,16 +35,10 @@ class Source(Struct, frozen=True):
 def from_file(content: bytes, name: str | None) -> Source:
     if len(content) > MAX_BYTES:
         raise _too_large()
-    wide = next((encoding for mark, encoding in _MARKS if content.startswith(mark)), None)
-    if not wide and len(content) > 8:
-        wide = "utf-16le" if not any(content[1:40:2]) else "utf-16be" if not any(content[0:40:2]) else None
-    try:
-        text = content.decode(wide or "utf-8-sig")
-    except UnicodeDecodeError:
-        # Windows' own encodings all have their quotes and dashes where this one does.
-        text = content.decode(wide or "cp1252", "replace")
-    if "\0" in text:
+    found = guess(content)
+    if found is None or "\0" in (text := str(found)):
         raise InputError("binary", path=name)
+    wide = _WIDE.get(found.encoding)
     only_returns = "\r" in text and "\n" not in text
     lines = text.replace("\r", "\r\n").split("\n") if only_returns else text.split("\n")
     first_return = next((number for number, line in enumerate(lines, 1) if line.endswith("\r")), None)

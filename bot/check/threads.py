@@ -8,7 +8,7 @@ from bot.schedulers.drafts.values import Change, Cores, Fault
 _VARIABLE = r"\b(?P<variable>(?:OMP|MKL|OPENBLAS|NUMEXPR|JULIA|BLIS|GOTO|NUMBA|RAYON)_NUM_THREADS)(?:=|[ \t]++)"
 _OPTION = r"(?<![\w-])--?(?:(?:n|num[_-]?)?threads|runThreadN|ntomp)(?:=|[ \t]++)|\bmake -j ?"
 _THREADS = re.compile(rf"(?:{_VARIABLE}|{_OPTION})[\"']?(?P<count>[0-9]{{1,5}})(?![\w.,*/+-])")
-_LAUNCHES_TASKS = re.compile(r"^\s*+srun\s", re.MULTILINE)
+_LAUNCHES_TASKS = re.compile(r"^[ \t]*+srun\s", re.MULTILINE)
 # These run their command somewhere else, or with other resources.
 _HANDS_ON = re.compile(r"\s*+(?:echo|printf)\s|.*?\b(?:sbatch|qsub|bsub|ssh|condor_submit)\s")
 

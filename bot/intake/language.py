@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from knowledge.schema import FALLBACK_LANGUAGE, Language
 
 _WORD = re.compile(r"[^\W\d_]+")
-_QUOTED = re.compile(r'"[^"\n]{1,300}"|`[^`\n]{1,300}`|«[^»\n]{1,300}»|\S*/\S+/\S*')
+_QUOTED = re.compile(r'"[^"\n]{1,300}"|`[^`\n]{1,300}`|«[^»\n]{1,300}»|(?<!\S)(?=[^\s/]*+/\S+?/)\S++')
 
 
 def language_of(prose: str, languages: Mapping[str, Language]) -> str | None:

@@ -1,6 +1,7 @@
 """Tells a person's sentences from pasted program output."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from bot.intake.unpacking import may_hold_prose
@@ -37,7 +38,9 @@ def prose_of(rest: Iterable[Document], own_lines: frozenset[str]) -> str:
         if line.strip() and not is_output(line)
     ]
     chosen = [line for line in lines if line.strip() in own_lines and _REPLY_PREFIXES.sub("", line)] or lines
-    return "\n".join(_REPLY_PREFIXES.sub("", line).strip() for line in chosen).strip()[:MAX_PROSE]
+    prose = "\n".join(_REPLY_PREFIXES.sub("", line).strip() for line in chosen).strip()[:MAX_PROSE]
+    # macOS can write "ä" and "й" as a letter and a mark.
+    return unicodedata.normalize("NFC", prose)
 
 
 def _ends(text: str) -> str:

@@ -33,14 +33,15 @@ def unpack(message: Message, cleaner: Cleaner) -> Unpacked:
     opened = [*_open_text(message.text, None), *(part for file in message.files for part in _open_file(file))]
     documents: list[Document] = []
     own: set[str] = set()
-    for part, automatic in opened:
+    automatic = all(is_automatic for _, is_automatic in opened)
+    for part, _ in opened:
         cleaned = cleaner.clean(part.text, part.subject)
         subject = f"Subject: {normalised(part.subject)}\n\n" if part.subject else ""
         if text := (subject + cleaned.text).strip("\n"):
             documents.append(Reply(text, part.name, *cleaned.thread) if cleaned.thread else Document(text, part.name))
         if part.depth == 0 and may_hold_prose(part.name):
             own |= cleaned.own_lines | {subject.strip()}
-        if automatic and len({automatic for _, automatic in opened}) == 1:
+        if automatic:
             return Unpacked(tuple(documents), frozenset(own), automatic_reply=True)
     if not any(document.text.strip() for document in documents):
         raise InputError("empty")

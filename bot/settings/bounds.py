@@ -4,5 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-Seconds = Annotated[float, Meta(ge=0)]
-Positive = Annotated[int, Meta(gt=0)]
+# Larger values, and `inf`, overflow dates and timers.
+_MOST = 10**9
+
+Seconds = Annotated[float, Meta(ge=0, le=_MOST)]
+Positive = Annotated[int, Meta(gt=0, le=_MOST)]

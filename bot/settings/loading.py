@@ -1,6 +1,7 @@
 """Reads settings from a TOML file and the environment."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import msgspec
 import rtoml
 
 from bot.settings.schema import Settings
-from knowledge.library import read_table
+from knowledge.files import read_table, read_text
 from knowledge.schema import KnowledgeError
 
 PREFIX = "JOBDOCTOR_"
@@ -26,18 +27,31 @@ def load_settings(file: Path | str | None = None, environment: Mapping[str, str]
     folder = Path(file).absolute().parent if file else Path.cwd()
 
     def to_path(kind: type, value: object) -> Path:
-        if kind is not Path or not isinstance(value, str):
+        if kind is not Path or not isinstance(value, str) or not value or "\0" in value:
             raise TypeError("Expected a path")
-        return folder / Path(value).expanduser()
+        return _path(value, folder)
 
     try:
         table = _with_secrets(read_table(Path(file)), folder) if file else {}
         _update(table, _with_secrets(_from_environment(environment), folder))
         return msgspec.convert(table, Settings, strict=False, dec_hook=to_path)
-    except (KnowledgeError, OSError, UnicodeDecodeError) as error:
+    except KnowledgeError as error:
         raise SettingsError(str(error)) from error
     except msgspec.ValidationError as error:
-        raise SettingsError(f"{file or 'settings'}: {str(error).replace('`$.', '`')}") from error
+        complaint = str(error).replace("`$.", "`")
+        raise SettingsError(f"{_variable_meant(complaint, environment) or file or 'settings'}: {complaint}") from error
+
+
+def _path(text: str, folder: Path) -> Path:
+    # Unlike `Path.expanduser`, this leaves an unknown account's `~name` as it is, as a shell does.
+    return folder / os.path.expanduser(text)  # noqa: PTH111
+
+
+def _variable_meant(complaint: str, environment: Mapping[str, str]) -> str | None:
+    """The file is not to blame for a key that a variable sets."""
+    keys = [*re.findall(r"at `([\w.]+)", complaint), *re.findall(r"unknown field `(\w+)`", complaint)]
+    name = PREFIX + ".".join(keys).replace(".", "__").upper()
+    return next((variable for variable in (name, f"{name}_FILE") if environment.get(variable)), None)
 
 
 def _from_environment(environment: Mapping[str, str]) -> dict[str, Any]:
@@ -67,10 +81,20 @@ def _with_secrets(table: dict[str, Any], folder: Path) -> dict[str, Any]:
     result: dict[str, Any] = {}
     for key, value in table.items():
         if key.endswith("_file") and isinstance(value, str):
-            result[key.removesuffix("_file")] = (folder / value).read_text("utf-8-sig").strip()
+            result[key.removesuffix("_file")] = _secret(_path(value, folder))
         else:
             result[key] = _with_secrets(value, folder) if isinstance(value, dict) else value
     return result
+
+
+def _secret(path: Path) -> str:
+    """Taken as it is, a wrong one would only show as a failed login somewhere else."""
+    secret = read_text(path).strip()
+    if not secret:
+        raise SettingsError(f"{path}: the file is empty")
+    if not secret.isprintable():
+        raise SettingsError(f"{path}: the secret must stand alone on one line, without invisible characters")
+    return secret
 
 
 def _update(table: dict[str, Any], changes: dict[str, Any]) -> None:

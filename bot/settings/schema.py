@@ -39,7 +39,7 @@ class ClusterSettings(Record, frozen=True):
 
 
 class FetchSettings(Record, frozen=True):
-    timeout: Annotated[float, Meta(gt=0)] = 4
+    timeout: Annotated[float, Meta(gt=0, le=3600)] = 4
     cache: Seconds = 3
     concurrency: Positive = 4
     history_days: Positive = 60

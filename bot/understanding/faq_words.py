@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -42,4 +43,4 @@ def rarity(documents: Sequence[frozenset[str]]) -> Callable[[frozenset[str]], fl
 
 
 def _folded(text: str) -> str:
-    return text.casefold().translate(_SAME_LETTERS)
+    return unicodedata.normalize("NFC", text).casefold().translate(_SAME_LETTERS)

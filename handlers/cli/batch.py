@@ -3,6 +3,8 @@
 import io
 import json
 import logging
+import math
+import re
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -19,6 +21,8 @@ log = logging.getLogger(__name__)
 
 # JSON spends up to six characters on each of a text's bytes.
 _LONGEST_LINE = 6 * MAX_BYTES
+# Bytes that could not be decoded, or the zeros between the first characters of a line in UTF-16.
+_NOT_UTF8 = re.compile("[\udc80-\udcff]|^.?\0")
 
 
 class _Request(msgspec.Struct):
@@ -44,14 +48,18 @@ def _lines() -> Iterator[str]:
             line = stream.readline(_LONGEST_LINE)
 
 
+def _finite(number: str) -> float | str:
+    """An id is written out again, and JSON has no infinity."""
+    return float(number) if math.isfinite(float(number)) else number
+
+
 def _reply(session: Session, line: str) -> dict[str, Any]:
-    try:
-        line.encode()
-        fields = json.loads(line, strict=False, parse_constant=str)
-    except UnicodeEncodeError:
+    if _NOT_UTF8.search(line):
         return {"id": None, "error": "this line is not UTF-8"}
+    try:
+        fields = json.loads(line.lstrip("\ufeff"), strict=False, parse_constant=str, parse_float=_finite)
     except (ValueError, RecursionError) as error:
-        return {"id": None, "error": f"not JSON: {error}"}
+        return {"id": None, "error": f"not JSON, which must be one object a line: {error}"}
     reply = {"id": fields.get("id") if isinstance(fields, dict) else None}
     try:
         request = msgspec.convert(fields, _Request)

@@ -41,11 +41,7 @@ def main() -> None:
     if _PASSING_ON in os.environ:
         _warn("mail.sendmail and mail.mailx must name the real mailer, not this program")
         sys.exit(os.EX_CONFIG)
-    try:
-        setup = _setup(file)
-    except (OSError, ValueError, TypeError) as error:
-        _warn(f"cannot read the settings: {error}")
-        setup = Setup()
+    setup = load_setup(file)
     sys.exit(flush(setup) if arguments == ["--flush"] else submit(Call(arguments, _standard_input()), setup))
 
 
@@ -90,14 +86,26 @@ def _pass_on(call: Call, setup: Setup) -> int:
         return os.EX_TEMPFAIL
 
 
-def _setup(named: str | None) -> Setup:
+def load_setup(named: str | None) -> Setup:
+    """No mistake in the settings may cost a mail: it is then passed on by the usual mailer."""
     file = Path(named) if named else next((path for path in SITE_FILES if os.access(path, os.R_OK)), None)
+    try:
+        return _setup(file)
+    except Exception as error:
+        reason = "save this file as UTF-8" if isinstance(error, UnicodeError) else error
+        _warn(f"cannot read the settings: {file or 'the environment'}: {reason}")
+        return Setup()
+
+
+def _setup(file: Path | None) -> Setup:
     table: dict[str, Any] = dict(tomllib.loads(file.read_text("utf-8-sig")).get("mail", {})) if file else {}
     for key in (*Setup._fields, "spool_accounts"):
         if text := os.environ.get(f"JOBDOCTOR_MAIL__{key.upper()}"):
             table[key] = tomllib.loads(f"value = {text}")["value"] if text.startswith("[") else text
     folder, usual = file.absolute().parent if file else Path(), Setup()
     accounts = table.get("spool_accounts", SCHEDULER_ACCOUNTS)
+    if isinstance(accounts, str):
+        raise TypeError('mail.spool_accounts must be a list, such as ["condor"]')
     return Setup(
         Spool(folder / Path(table["spool"]).expanduser(), accounts) if "spool" in table else None,
         str(folder / table.get("sendmail", usual.sendmail)),

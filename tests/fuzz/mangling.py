@@ -2,9 +2,6 @@
 
 import random
 import re
-from functools import cache
-
-from tests.support import DATA
 
 _ODD_PIECES = (
     "9" * 30,
@@ -29,25 +26,27 @@ _ODD_PIECES = (
     ".",
     "{{",
     "א",
+    "9" * 400,
+    "nan",
+    "inf",
+    "~nobody-here",
+    "$(",
+    "\r",
+    "\t",
+    "*",
+    "/",
+    ",",
+    "-",
+    "%",
+    "#",
 )
 
 
-@cache
-def samples():
-    """Every distinct kind of text in the test data, cut to a handy size."""
-    by_shape = {}
-    for path in sorted(DATA.rglob("*")):
-        if path.is_file() and path.name not in ("cause", "expected.jsonl", "commands.tsv"):
-            text = path.read_text("utf-8", "replace")[:8000]
-            by_shape.setdefault(frozenset(re.findall(r"[A-Za-z]{4,}", text)), text)
-    return [text for text in by_shape.values() if text.strip()]
-
-
-def mangled(chance: random.Random):
+def mangled(chance: random.Random, samples):
     """A sample with some words changed, lines lost, and perhaps a second sample pasted in."""
-    pieces = re.findall(r"\d+|\w+|.|\n", chance.choice(samples()))
+    pieces = re.findall(r"\d+|\w+|.|\n", chance.choice(samples))
     numbers = [place for place, piece in enumerate(pieces) if piece.isdigit()]
-    for _ in range(chance.randint(1, 6)):
+    for _ in range(chance.choice((1, 1, 2, 4, 6))):
         pieces[chance.choice(numbers if numbers and chance.random() < 0.6 else range(len(pieces)))] = chance.choice(
             _ODD_PIECES
         )
@@ -56,15 +55,32 @@ def mangled(chance: random.Random):
         start = chance.randrange(len(lines))
         del lines[start : start + chance.randint(1, 20)]
     if chance.random() < 0.3:
-        lines.insert(chance.randint(0, len(lines)), chance.choice(samples()))
+        lines.insert(chance.randint(0, len(lines)), chance.choice(samples))
     return "\n".join(lines)
 
 
-def repetitive(chance: random.Random):
+def repetitive(chance: random.Random, samples):
     """A function from a size to a sample in which one short stretch repeats up to that size."""
-    text = chance.choice(samples())
+    text = chance.choice(samples)
     start = chance.randrange(len(text))
     end = start + chance.choice((1, 1, 2, 4, 10, 25, 60, 150))
     stretch = text[start:end] if chance.random() < 0.7 else chance.choice(_ODD_PIECES[2:]) or "a"
     tail = text[end:] if chance.random() < 0.5 else ""
     return lambda size: text[:start] + stretch * (size // len(stretch)) + tail
+
+
+def multiplied(chance: random.Random, samples):
+    """A function from a size to a sample in which some lines repeat with new numbers, as for many jobs."""
+    lines = chance.choice(samples).splitlines(keepends=True)
+    start = 0 if chance.random() < 0.3 else chance.randrange(len(lines))
+    end = start + chance.choice((1, 1, 2, 5, len(lines)))
+    block = "".join(lines[start:end]).removesuffix("\n") + "\n"
+    # One number changes wherever it stands, like a job's id. Where there is none, a word does, like a name.
+    varying = chance.choice(re.findall(r"\d+", block)[:4] or re.findall(r"\w+", block) or ["\n"])
+    pieces = re.split(rf"(?<!\d){varying}(?!\d)", block)
+
+    def of_size(size):
+        copies = (f"{varying}{number}".join(pieces) for number in range(size // len(block)))
+        return "".join([*lines[:start], *copies, *lines[end:]])
+
+    return of_size

@@ -2,20 +2,24 @@ import random
 
 import pytest
 
-from bot import InputError
-from tests.fuzz.mangling import mangled, repetitive
-from tests.support import explain
+from tests.fuzz.mangling import mangled, multiplied, repetitive
+from tests.fuzz.readers import READERS, outcome
+
+# Each of these loads knowledge afresh.
+SLOW = ("batch", "site values", "site entry", "site wording", "site rules")
 
 
-def outcome(text):
-    try:
-        return explain(text)["text"]
-    except InputError as refusal:
-        return refusal.key
+@pytest.mark.parametrize("name", READERS)
+def test_damaged_input_gets_an_answer_or_a_refusal(name):
+    reader, chance = READERS[name], random.Random(name)
+    samples = reader.samples()
+    for _ in range(40 if name == "explain" else 2 if name in SLOW else 8):
+        texts = [mangled(chance, samples) for _ in range(5)]
+        texts += [grow(chance, samples)(5000) for grow in (repetitive, multiplied)]
+        assert [text for text in texts if not outcome(reader, text)] == []
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_damaged_input_gets_an_answer_or_a_refusal(seed):
-    chance = random.Random(seed)
-    assert all(outcome(mangled(chance)) for _ in range(40))
-    assert all(outcome(repetitive(chance)(5000)) for _ in range(10))
+@pytest.mark.parametrize("name", READERS)
+def test_the_samples_are_ones_that_their_reader_takes(name):
+    reader = READERS[name]
+    assert not isinstance(outcome(reader, reader.samples()[0]), Exception)

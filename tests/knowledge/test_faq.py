@@ -39,8 +39,8 @@ def diagnosed(cause, confidence="likely", evidence=()):
     return Answer(Query("diagnose", "de"), (finding,), ())
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_a_page_is_split_however_it_was_saved(site, encoding, line_end):
     faq = Faq(site.write({"faq/storage.md": PAGE.replace("\n", line_end).encode(encoding)}))
     assert [(section.title, section.text, section.place) for section in faq.sections] == [

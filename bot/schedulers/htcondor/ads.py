@@ -58,7 +58,7 @@ class Ad:
 def job_from(attributes: Attributes, origin: Origin) -> Job:
     ad = Ad(attributes)
     cluster, parent, workdir = ad.number("ClusterId"), ad.number("DAGManJobId"), ad.text("Iwd")
-    version = re.search(r"\d+\.\d+\.\d+", ad.text("CondorVersion", "SubmitVersion") or "")
+    version = re.search(r"(?<!\d)\d++\.\d++\.\d++", ad.text("CondorVersion", "SubmitVersion") or "")
 
     def path(name: str) -> str | None:
         return posixpath.join(workdir or "", value) if (value := ad.text(name)) else None

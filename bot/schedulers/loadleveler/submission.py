@@ -81,7 +81,7 @@ def _requested(keywords: dict[str, str]) -> Resources:
     def limit(key: str) -> int | None:
         return duration(keywords.get(key, "").partition(",")[0])
 
-    each = dict(re.findall(r"consumable(\w+)\s*\(([^)]*)\)", keywords.get("resources", "").lower()))
+    each = dict(re.findall(r"\bconsumable(\w++)\s*+\(([^()]*+)\)", keywords.get("resources", "").lower()))
     tasks = count("total_tasks") or (count("node") or 1) * (count("tasks_per_node") or 1)
     cpus = size(each.get("cpus", ""))
     return Resources(

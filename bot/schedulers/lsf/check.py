@@ -87,7 +87,7 @@ def _memory(setting: Setting) -> Iterator[Setting]:
 def _judged(setting: Setting) -> Iterator[Fault]:
     name, value = setting.name, setting.value
     yield from (spelling.bad_size(item, _spelt_size) for item in _memory(setting) if not _SIZE.fullmatch(item.value))
-    if name in ("-W", "-We", "-c") and not re.fullmatch(r"[0-9]*:?[0-9]+(?:/\S+)?", value):
+    if name in ("-W", "-We", "-c") and not re.fullmatch(r"(?:[0-9]*+:)?[0-9]++(?:/\S+)?", value):
         yield replace(spelling.bad_time(setting, _hours_and_minutes), confidence="likely")
     elif name == "-n" and not re.fullmatch(r"[0-9]+(?:, ?[0-9]+)?", value):
         yield spelling.bad_count(setting)

@@ -49,7 +49,7 @@ def judged(setting: Setting) -> Iterator[Fault]:
     elif not value or "$" in value:
         return
     elif name in UNITS:
-        if re.fullmatch(r"[0-9]*\.?[0-9]+ *(?:[KMGT]B?)?", value, re.IGNORECASE):
+        if re.fullmatch(r"(?:[0-9]*+\.)?[0-9]++ *(?:[KMGT]B?)?", value, re.IGNORECASE):
             yield from spelling.unit_left_out(setting, UNITS[name])
         elif re.fullmatch(r'"?[0-9][0-9.,]* *[A-Za-z]*"?', value):
             yield spelling.bad_size(setting)
