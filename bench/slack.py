@@ -11,7 +11,7 @@ from tests.live.labs import free_port
 from tests.mail.post import jobs_in, mail_server, mail_tables
 from tests.slack.workspace import ACK_SECONDS, running_workspace
 
-_PAUSE = 0.05
+_PAUSE = 0.1
 _QUESTIONS = (
     "help",
     "Segmentation fault (core dumped)",
