@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import socket
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -65,9 +66,9 @@ class Listener:
     async def check(self) -> tuple[bool, str]:
         if self._address.startswith("/"):
             folder = Path(self._address).parent
-            if await asyncio.to_thread(folder.is_dir):
+            if await asyncio.to_thread(lambda: folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
                 return True, f"LMTP can listen at {self._address}."
-            return False, f"Create {folder}, the folder for the socket that mail.lmtp names."
+            return False, f"Create {folder}, for the socket that mail.lmtp names, and let this account write to it."
         try:
             socket.create_server(self._host_and_port(), family=self._family()).close()
         except OSError as error:
