@@ -3,7 +3,6 @@
 import itertools
 from contextlib import asynccontextmanager
 from functools import cache
-from types import SimpleNamespace
 
 from bot import Assistant, Settings
 from bot.desk.channels import ChatEvent, Person, Place, Upload
@@ -99,7 +98,7 @@ def _guess(facts, findings):
 def _loaded():
     """It has one fixed guess for prose: fitting the classifier is slow, and its guesses are tested elsewhere."""
     assistant = Assistant(Settings(clusters=()))
-    assistant.interpreter = SimpleNamespace(interpret=_guess)
+    assistant.interpreter.interpret = _guess
     return assistant
 
 

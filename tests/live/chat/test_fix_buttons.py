@@ -1,0 +1,44 @@
+"""The fix buttons of `jobdoctor serve`, on real jobs: through real Synapse, and through the stand-in for Slack."""
+
+from asyncio import to_thread
+
+from tests.service import until
+
+FIXING = {
+    "clusters": None,
+    "poll": {"enabled": False},
+    "fetch": {"timeout": 30},
+    "fixes": {"enabled": True, "watch_interval": 1},
+}
+
+
+async def test_owners_release_their_jobs_from_matrix_and_from_slack(pool, matrix, slack, serve):
+    first, second = [(await to_thread(pool.submit, "true", "hold = true"))[0] for _ in range(2)]
+    bot, owner = await matrix.bot(), await matrix.user("owner")
+    accounts = {f"matrix:{owner.id}": "user1", "slack:U1": "user1"}
+    service = await serve(matrix=bot, slack=slack.settings(), desk={"accounts": accounts}, **FIXING)
+
+    async def offered(message, symbol):
+        wanted = (message.event.event_id, symbol)
+        await until(lambda: any((each.reacts_to, each.key) == wanted for each in owner.reactions), 60)
+
+    direct = await owner.room_with(bot["user"], encrypted=True)
+    answer = await owner.ask(direct, first)
+    await offered(answer, "🔧")
+    await owner.react(answer, "🔧")
+    question = await owner.next()
+    await offered(question, "✅")
+    assert "Release" in question.text and pool.attribute(first, "JobStatus") == "5"
+    assert f"Done for {first}" in (await owner.ask(direct, "Confirm")).text
+    await owner.react(question, "✅")
+
+    await slack.command("U1", second)
+    await slack.click("U1", await slack.next_for("U1"), "fix")
+    await slack.click("U1", await slack.next_for("U1"), "confirm")
+    assert f"Done for `{second}`" in (await slack.next_for("U1")).text
+
+    assert f"The fix worked: job `{second}`" in (await slack.next_for("U1", 180)).text
+    for words in ("already", f"The fix worked: job {first}"):
+        await until(lambda: any(words in heard.text for heard in owner.heard), 180)  # noqa: B023
+    trail = await to_thread(service.command, "admin", "fixes")
+    assert trail.stdout.count(" confirmed ") == 2
