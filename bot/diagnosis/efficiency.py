@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from math import ceil
 
 from bot.diagnosis.situation import Situation
-from bot.diagnosis.sizing import memory_after_success, time_after_success
+from bot.diagnosis.sizing.amounts import memory_after_success, time_after_success
 from bot.model import Finding, Job, Remark
 
 _THREAD_OPTION = re.compile(

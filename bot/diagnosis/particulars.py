@@ -7,7 +7,7 @@ from math import ceil
 
 from msgspec.structs import replace
 
-from bot.diagnosis.sizing import size_after_kill, time_after_kill
+from bot.diagnosis.sizing.amounts import memory_after_kill, size_after_kill, time_after_kill
 from bot.model import Facts, Finding, Job, Remark
 
 Values = dict[str, str | int | None]
@@ -81,7 +81,7 @@ def _advice(finding: Finding, job: Job, facts: Facts) -> Values:
     values: Values = {"memory_largest": largest}
     if finding.cause in _MORE_MEMORY and (reached := _memory_needed(finding, job)):
         shares = (job.requested.nodes or 1) if job.memory_by_node else 1
-        values["memory_new"] = new = size_after_kill(ceil(reached / shares), largest)
+        values["memory_new"] = new = memory_after_kill(ceil(reached / shares), largest)
         values["memory_retry"] = new and size_after_kill(new, largest)
     elif (
         finding.cause == "disk.limit-exceeded"

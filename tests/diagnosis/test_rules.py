@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from bot.diagnosis.nodes import chance_of_at_least
 from bot.diagnosis.rules import Diagnoser
-from bot.diagnosis.sizing import size_after_kill
+from bot.diagnosis.sizing.amounts import memory_after_kill
 from bot.model import Condition, Facts, Job, Placement, Reason, Resources
 from bot.settings import DiagnosisSettings
 from knowledge.library import Library
@@ -150,6 +150,13 @@ def test_a_group_is_advised_by_its_most_demanding_job():
 
 @given(st.integers(2**20, 2**42), st.none() | st.integers(2**20, 2**42))
 def test_advice_is_above_what_was_reached_and_within_the_largest_machine(reached, largest):
-    advised = size_after_kill(reached, largest)
+    advised = memory_after_kill(reached, largest)
     assert (advised is None) == (largest is not None and largest <= reached)
     assert advised is None or reached < advised <= (largest or advised)
+
+
+def test_a_job_stopped_right_at_a_small_limit_gets_room_for_more_than_double():
+    stopped = Resources(memory=GB // 4)
+    job = Job("1.0", state="held", reasons=(Reason("memory.limit-exceeded", ""),), requested=stopped, used=stopped)
+    [finding] = diagnose(job)
+    assert finding.values["memory_new"] == GB

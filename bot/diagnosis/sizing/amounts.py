@@ -5,6 +5,7 @@ from math import ceil
 _MB, _GB = 2**20, 2**30
 _ROUND_TIMES = (60, 300, 600, 1800, 3600)
 _LEAST_MEMORY = 100 * _MB
+_LEAST_AFTER_KILL = _GB
 _LEAST_TIME = 600
 
 
@@ -14,6 +15,12 @@ def size_after_kill(reached: int, largest: int | None = None) -> int | None:
         return None
     wanted = _round_size(reached * (2 if reached < 16 * _GB else 1.5))
     return min(wanted, largest) if largest else wanted
+
+
+def memory_after_kill(reached: int, largest: int | None = None) -> int | None:
+    """A cgroup stops a job right at a small limit, and a second failure costs more than the spare memory."""
+    wanted = size_after_kill(reached, largest)
+    return wanted and max(wanted, min(_LEAST_AFTER_KILL, largest or _LEAST_AFTER_KILL))
 
 
 def memory_after_success(peak: int) -> int:
