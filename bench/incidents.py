@@ -1,13 +1,15 @@
 """Faults found and false alerts, in seeded simulations. `python -m bench.incidents [PART RUNS FIRST_SEED]`"""
 
 import sys
-from collections.abc import Callable
+from functools import partial
 from statistics import median
 
 from tests.incidents import simulation
 
+SITES = {"calm": simulation.CalmSite, "singles": simulation.SingleJobSite, "messy": simulation.Site}
 
-def found_nodes(seeds: range, kind: type[simulation.Site] = simulation.Site) -> None:
+
+def found_nodes(kind, seeds):
     every = [run for seed in seeds if (run := simulation.bad_node(seed, kind))]
     for packs in (False, True):
         runs = [run for run in every if run.packs == packs]
@@ -17,11 +19,12 @@ def found_nodes(seeds: range, kind: type[simulation.Site] = simulation.Site) -> 
                 f" {sum(run.failures <= 10 for run in found)} within 10 failures,"
                 f" {sum(run.failures_missed < 10 for run in found)} by the first look after the 10th;"
                 f" median {median(run.failures for run in found)} failures, {median(run.seconds for run in found)} s;"
-                f" {sum(run.other_alerts for run in runs)} other alerts"
+                f" {sum(run.other_alerts for run in runs)} other alerts",
+                flush=True,
             )
 
 
-def found_outages(seeds: range) -> None:
+def found_outages(seeds):
     every = list(filter(None, map(simulation.outage, seeds)))
     for wide in (True, False):
         runs = [kinds for kinds, nodes in every if (nodes >= 5) == wide]
@@ -30,25 +33,21 @@ def found_outages(seeds: range) -> None:
         print(f"Outages on {reach}: {surges} of {len(runs)} reported as the cluster's, {nodes} as a node's")
 
 
-def quiet_days(seeds: range) -> None:
-    alerted = []
-    for days, seed in enumerate(seeds, 1):
-        alerted += [seed] if simulation.false_alerts(seed) else []
-        if days % 10 == 0 or days == len(seeds):
-            print(f"Fault-free days with an alert: {len(alerted)} of {days} {alerted or ''}", flush=True)
+def quiet_days(kind, seeds):
+    alerted = [seed for seed in seeds if simulation.false_alerts(seed, kind)]
+    print(f"{kind.__name__}, fault-free days with an alert: {len(alerted)} of {len(seeds)} {alerted or ''}", flush=True)
 
 
-PARTS: dict[str, Callable[[range], None]] = {
-    "nodes": found_nodes,
-    "calm": lambda seeds: found_nodes(seeds, simulation.CalmSite),
-    "black-holes": lambda seeds: found_nodes(seeds, simulation.BlackHoleSite),
+PARTS = {
+    **{name: partial(found_nodes, kind) for name, kind in SITES.items()},
+    "black-holes": partial(found_nodes, simulation.BlackHoleSite),
     "outages": found_outages,
-    "quiet": quiet_days,
+    **{f"quiet-{name}": partial(quiet_days, kind) for name, kind in SITES.items()},
 }
 
 
-def main() -> None:
-    part, runs, first = sys.argv[1:] or ("", "300", "1000")
+def main():
+    part, runs, first = sys.argv[1:] or ("", "100", "10000")
     for name in [part] if part else PARTS:
         PARTS[name](range(int(first), int(first) + int(runs)))
 

@@ -5,8 +5,7 @@ import random
 from dataclasses import dataclass, field
 
 from bot.desk.incidents.tracking import Tracker
-from bot.diagnosis.patterns.suspects import grouped
-from bot.diagnosis.patterns.window import Outcome
+from bot.diagnosis.patterns.window import Outcome, grouped
 from bot.settings.incidents import IncidentSettings
 
 HOUR, LOOK = 3600, 60
@@ -109,6 +108,28 @@ class BlackHoleSite(Site):
         return self.chance.uniform(1, 10)
 
 
+class CalmSite(Site):
+    """Its submissions are sound, but for 2, 5 or 10% of jobs that fail by chance."""
+
+    def _submissions(self):
+        chance, rate = self.chance, self.chance.choice([0.02, 0.05, 0.1])
+        for _ in range(self.hours * sum(self.slots.values()) // 14):
+            size = chance.choice([1, 1, 1, 1, 5, 10, 20, 40, 100])
+            failing = {task for task in range(size) if chance.random() < rate}
+            yield chance.randrange(self.hours * HOUR), chance.choice(self.users), size, failing, None
+
+
+class SingleJobSite(Site):
+    """Nobody uses arrays. Most users lose one job in twenty, and every fifth user a third of them."""
+
+    def _submissions(self):
+        chance, users = self.chance, self.users[: self.chance.choice([2, 5, 60])]
+        for _ in range(self.hours * sum(self.slots.values()) * 2):
+            rank = chance.randrange(len(users))
+            fails = chance.random() < (0.3 if rank % 5 == 4 else 0.05)
+            yield chance.randrange(self.hours * HOUR), users[rank], 1, {0} if fails else set(), None
+
+
 def looks(jobs, until, first_look=0):
     """Yields the time of each look, and the incidents that it opened."""
     tracker, known = Tracker("site", "slurm", IncidentSettings()), {}
@@ -127,8 +148,8 @@ def looks(jobs, until, first_look=0):
         known |= {incident.id: incident for incident in found}
 
 
-def false_alerts(seed, hours=24):
-    return [incident for _, new in looks(Site(seed, hours).jobs(), hours * HOUR) for incident in new]
+def false_alerts(seed, kind=Site, hours=24):
+    return [incident for _, new in looks(kind(seed, hours).jobs(), hours * HOUR) for incident in new]
 
 
 @dataclass
@@ -172,14 +193,3 @@ def outage(seed, least_users=8):
         return None
     kinds = [incident.kind for _, new in looks(jobs, 4 * HOUR, fault.at) for incident in new]
     return kinds, len({job.node for job in hit})
-
-
-class CalmSite(Site):
-    """Its submissions are sound, but for 2% of jobs that fail by chance."""
-
-    def _submissions(self):
-        chance = self.chance
-        for _ in range(self.hours * sum(self.slots.values()) // 14):
-            size = chance.choice([1, 1, 1, 1, 5, 10, 20, 40, 100])
-            failing = {task for task in range(size) if chance.random() < 0.02}
-            yield chance.randrange(self.hours * HOUR), chance.choice(self.users), size, failing, None

@@ -35,7 +35,7 @@ INNOCENT = {
     "a range of bad inputs on one node": array("1", "ann", [("a", False)] * 20 + [("b", True)] * 20 + [("c", False)]),
     "a pinned user": [job for n in range(20) for job in array(str(n), "ann", [("own", True)] * 10, 20 * n)],
     "a script that was mended": singles(["ann"] * 20, "a", True) + singles(["ann"] * 20, "b", False, 100),
-    "a class on one node": singles(USERS, "a", True),
+    "a class on one node": singles([f"student{number}" for number in range(60)], "a", True),
     "a class on many nodes": singles(USERS, "node{}", True),
 }
 
@@ -47,6 +47,20 @@ def test_no_alert_for(case):
 
 def test_many_users_single_jobs_give_a_node_away():
     assert alerts(singles(USERS, "a", False) + singles(USERS, "a", True, 600)) == [("node", "a")]
+
+
+def test_one_users_single_jobs_do_so_if_they_succeed_elsewhere_meanwhile():
+    jobs = [
+        job
+        for n in range(8)
+        for job in singles(["ann"], "a", True, 20 * n) + singles(["ann"] * 2, "b{}", False, 20 * n + 5)
+    ]
+    assert alerts(jobs) == [("node", "a")]
+
+
+def test_an_earlier_broken_array_does_not_hide_a_node_that_breaks_later():
+    before = array("1", "bob", [("a", True)] * 60) + array("2", "bob", [("a", False)] * 20, 100)
+    assert alerts(before + array("3", "ann", [("a", True), ("b", False), ("c", False)] * 6, 300)) == [("node", "a")]
 
 
 def test_the_same_on_many_nodes_is_one_incident_of_the_cluster():

@@ -5,16 +5,17 @@ from collections.abc import Callable, Iterator, Sequence
 from msgspec.structs import replace
 
 from bot.desk.incidents.records import Incident, Kind, new_id
-from bot.diagnosis.patterns import surges, suspects
-from bot.diagnosis.patterns.window import Outcome, Window
+from bot.diagnosis.patterns import habits, surges, suspects
+from bot.diagnosis.patterns.weighing import Scales
+from bot.diagnosis.patterns.window import Outcome, Window, by_submission, node_can_cause
 from bot.settings.incidents import IncidentSettings
 from knowledge.schema import Scheduler
 
 Running = Callable[[Sequence[str]], Sequence[Outcome]]
 """Gives the running tasks of those arrays."""
+Streaks = list[list[Outcome]]
 
-_ARRAYS_A_LOOK = 3
-_ENOUGH_TO_COMPARE = 10
+_ARRAYS_A_LOOK = 5
 _EXAMPLES = 5
 _FORGET_EVERY = 900
 
@@ -24,13 +25,15 @@ class Tracker:
         self.window = Window()
         self._place, self._scheduler, self._settings = place, scheduler, settings
         self._forgot_at = 0
-        self._streaks: dict[tuple[str, int, int], list[Outcome]] = {}
+        self._streaks: dict[tuple[str, int, int], Streaks] = {}
+        self._habits = habits.Habits()
 
     def look(self, now: int, known: Sequence[Incident], running: Running) -> list[Incident]:
         """The incidents that are open, or have just closed. `known` are this cluster's, closed ones too."""
         if now - self._forgot_at >= _FORGET_EVERY:
             self.window.forget(now - self._settings.window)
             self._forgot_at, self._streaks = now, {}
+            self._habits = habits.learn(self.window, self._settings.window)
         # Failures that belong to one incident must not open a second.
         after: dict[str, int] = {}
         for incident in known:
@@ -52,7 +55,7 @@ class Tracker:
         """Those that are still in the window."""
         if incident.kind == "node":
             here = self.window.by_node.get(incident.subject, ())
-            jobs = [job for job in here if job.cause and suspects.node_can_cause(job.cause)]
+            jobs = [job for job in here if job.cause and node_can_cause(job.cause)]
         else:
             jobs = [job for job in self.window.outcomes if job.cause == incident.subject]
         return [job for job in jobs if job.ended >= incident.began]
@@ -61,35 +64,39 @@ class Tracker:
         self, now: int, after: dict[str, int], running: Running, rises: list[Incident]
     ) -> Iterator[Incident]:
         failing = {job.node for job in self.window.ended_after(now - surges.SPAN) if job.cause}
-        streaks = [self._streak(node, after.get(node, 0)) for node in sorted(filter(None, failing))]
+        nodes = [self._streaks_of(node, after.get(node, 0)) for node in sorted(filter(None, failing))]
         # A cluster's fault is not reported again for each of its nodes.
-        streaks = [jobs for jobs in streaks if 2 * sum(_is_part_of(job, rises) for job in jobs) < len(jobs)]
-        arrays = self._arrays_in_doubt(streaks)
-        tasks = running(arrays) if arrays else ()
-        for found in filter(None, (suspects.suspect(self.window, jobs, tasks) for jobs in streaks)):
+        nodes = [[jobs for jobs in streaks if not _is_part_of(jobs, rises)] for streaks in nodes]
+        arrays = self._arrays_in_doubt([streaks for streaks in nodes if streaks])
+        scales = Scales(self.window, self._habits, running(arrays) if arrays else ())
+        for found in filter(None, (suspects.suspect(scales, streaks) for streaks in nodes)):
             incident = self._new("node", found.node, found.failures)
             yield self._counted(
                 replace(incident, failed_elsewhere=found.failed_elsewhere, ran_elsewhere=found.ran_elsewhere)
             )
 
-    def _streak(self, node: str, after: int) -> list[Outcome]:
+    def _streaks_of(self, node: str, after: int) -> Streaks:
         key = (node, after, len(self.window.by_node[node]))
         if key not in self._streaks:
-            self._streaks[key] = suspects.streak(self.window, node, after)
+            self._streaks[key] = suspects.streaks(self.window, node, after)
         return self._streaks[key]
 
-    def _arrays_in_doubt(self, streaks: list[list[Outcome]]) -> list[str]:
+    def _arrays_in_doubt(self, nodes: list[Streaks]) -> list[str]:
         """Running tasks can convict a node whose failures came first, or acquit one. Only then is the queue asked."""
         doubts: dict[str, tuple[bool, int]] = {}
-        for jobs in streaks:
-            accused = suspects.suspect(self.window, jobs) is not None
-            for here in suspects.grouped((job for job in jobs if job.cause and job.array), "array"):
-                elsewhere = suspects.like_jobs_elsewhere(self.window, here)
-                thin = len(elsewhere) < _ENOUGH_TO_COMPARE and sum(bool(job.cause) for job in elsewhere) <= len(here)
-                if accused or thin:
+        scales = Scales(self.window, self._habits)
+        for streaks in nodes:
+            accused = suspects.suspect(scales, streaks) is not None
+            for here in by_submission(job for job in streaks[0] if job.cause and job.array):
+                if accused or not self._fails_elsewhere_too(here):
                     array = here[0].array or ""
-                    doubts[array] = max(doubts.get(array, (False, 0)), (accused, len(here)))
+                    doubts[array] = max(doubts.get(array, (False, 0)), (accused, max(job.ended for job in here)))
         return sorted(doubts, key=doubts.__getitem__, reverse=True)[:_ARRAYS_A_LOOK]
+
+    def _fails_elsewhere_too(self, here: Sequence[Outcome]) -> bool:
+        elsewhere = suspects.like_jobs_elsewhere(self.window, here)
+        failed = sum(bool(job.cause) for job in elsewhere)
+        return failed > 1 and 2 * failed > len(elsewhere)
 
     def _followed_node(self, incident: Incident, now: int) -> Incident:
         incident = self._counted(incident)
@@ -132,13 +139,14 @@ class Tracker:
         )
 
     def _broken(self, failures: list[Outcome]) -> Iterator[str]:
-        for own in suspects.grouped(failures, "owner"):
-            for here in suspects.grouped(own, "array"):
-                elsewhere = suspects.like_jobs_elsewhere(self.window, here)
-                failed = sum(bool(job.cause) for job in elsewhere)
-                if failed > 1 and 2 * failed > len(elsewhere):
-                    yield from [here[0].array] if here[0].array else (job.job for job in here)
+        for here in filter(self._fails_elsewhere_too, by_submission(failures)):
+            yield from [here[0].array] if here[0].array else (job.job for job in here)
 
 
-def _is_part_of(job: Outcome, rises: list[Incident]) -> bool:
-    return any(job.cause == rise.subject and rise.began <= job.ended <= (rise.closed or job.ended) for rise in rises)
+def _is_part_of(jobs: Sequence[Outcome], rises: list[Incident]) -> bool:
+    """Half of them, or more, failed in one of these."""
+    explained = sum(
+        any(job.cause == rise.subject and rise.began <= job.ended <= (rise.closed or job.ended) for rise in rises)
+        for job in jobs
+    )
+    return 2 * explained >= len(jobs)

@@ -1,10 +1,12 @@
 """How one cluster's recent jobs fared."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from msgspec import Struct
 
 MAX_OUTCOMES = 100_000
+_OWN_DOING = ("memory.limit-exceeded", "time.limit-exceeded", "disk.limit-exceeded", "file.input-missing")
 
 
 class Outcome(Struct, frozen=True, gc=False, cache_hash=True):
@@ -48,3 +50,19 @@ class Window:
         kept = [outcome for outcome in self.outcomes if outcome.ended >= before][-MAX_OUTCOMES:]
         self.outcomes, self.by_node, self.by_owner, self.by_array, self._by_minute = {}, {}, {}, {}, {}
         self.add(kept)
+
+
+def node_can_cause(cause: str | None) -> bool:
+    return cause not in _OWN_DOING
+
+
+def grouped(jobs: Iterable[Outcome], field: str) -> list[list[Outcome]]:
+    groups = defaultdict(list)
+    for job in jobs:
+        groups[getattr(job, field)].append(job)
+    return list(groups.values())
+
+
+def by_submission(jobs: Iterable[Outcome]) -> list[list[Outcome]]:
+    """An owner's single jobs stand together."""
+    return [alike for own in grouped(jobs, "owner") for alike in grouped(own, "array")]
