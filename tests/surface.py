@@ -1,0 +1,103 @@
+"""The public surface, one promise a line. `python -m tests.surface` adds the new ones to the pinned list."""
+
+import asyncio
+import inspect
+import tempfile
+from pathlib import Path
+from typing import get_args
+
+import click
+import msgspec
+
+import bot
+from bot.desk.desk import open_desk
+from bot.desk.supervision import Supervisor
+from handlers import serve
+from handlers.cli.commands import jobdoctor
+from handlers.web import public
+from handlers.web.pages import Pages
+from handlers.web.staff.page import StaffPage
+from handlers.web.status import Status
+from knowledge.library import Library
+from tests.support import DATA, explain
+
+PINNED = DATA / "public-surface.txt"
+_EVERY_ROUTE = {
+    "clusters": [],
+    "redis": {"url": "memory://"},
+    "slack": {"bot_token": "xoxb-unused", "signing_secret": "unused"},
+    "mail": {"smtp_url": "smtp://localhost", "sender": "bot@example.org", "settings_url": "https://example.org"},
+    "helpdesk": {"api_token": "sixteen-or-longer", "notes_to": "notes@example.org"},
+    "staff_page": {"passwords": {"carol": "twelve-or-longer"}},
+}
+
+
+def _signature(name, function):
+    parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
+    needed = [each.name for each in parameters if each.default is each.empty and each.kind is not each.VAR_KEYWORD]
+    yield f"python {name} needs only ({', '.join(needed)})"
+    for place, each in enumerate(parameters, 1):
+        yield f"python {name} takes {each.name}" + ("" if each.kind is each.KEYWORD_ONLY else f" in place {place}")
+
+
+def _python():
+    for name in bot.__all__:
+        yield f"python {name}"
+        if (value := getattr(bot, name)) not in (bot.Settings, bot.SettingsError):
+            yield from _signature(name, value)
+    yield from _signature("Assistant.answer", bot.Assistant.answer)
+
+
+def _commands(command, called):
+    yield f"command {called}"
+    for option in (each for each in command.params if isinstance(each, click.Option)):
+        yield from (f"command {called} {flag}" for flag in (*option.opts, *option.secondary_opts))
+    if isinstance(command, click.Group):
+        context = click.Context(command)
+        for name in command.list_commands(context):
+            yield from _commands(command.get_command(context, name), f"{called} {name}")
+
+
+def _settings(kind, prefix=""):
+    if isinstance(kind, type) and issubclass(kind, msgspec.Struct):
+        for field in msgspec.structs.fields(kind):
+            yield f"setting {prefix}{field.encode_name}"
+            yield from _settings(field.type, f"{prefix}{field.encode_name}.")
+    for inner in get_args(kind):
+        yield from _settings(inner, prefix)
+
+
+def _json_fields(value, prefix=""):
+    for item in value if isinstance(value, list) else [value]:
+        for name, inner in item.items() if isinstance(item, dict) else ():
+            yield f"answer {prefix}{name}"
+            yield from _json_fields(inner, f"{prefix}{name}.")
+
+
+async def _routes(folder):
+    table = _EVERY_ROUTE | {"data_dir": str(folder)}
+    async with open_desk(msgspec.convert(table, bot.Settings, dec_hook=lambda kind, value: Path(value))) as desk:
+        parts = [*serve.wire(desk)[0].values(), Status(desk, Supervisor()), StaffPage(desk, Pages(desk))]
+        routes = public.routes(desk) + [route for part in parts for route in part.routes()]
+    return [f"route {route.method} {route.path}" for route in routes if not route.path.startswith("/static/")]
+
+
+def surface():
+    with tempfile.TemporaryDirectory() as folder:
+        routes = asyncio.run(_routes(folder))
+    return {
+        *_python(),
+        *_commands(jobdoctor, "jobdoctor"),
+        *_settings(bot.Settings),
+        *_json_fields(explain("Condor job 8.0 died on signal 11")),
+        *routes,
+        *(f"cause {cause}" for cause in Library().cause_ids),
+    }
+
+
+def pinned():
+    return set(PINNED.read_text().splitlines())
+
+
+if __name__ == "__main__":
+    PINNED.write_text("".join(f"{line}\n" for line in sorted(pinned() | surface())))
