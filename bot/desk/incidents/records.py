@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from bot.diagnosis.patterns.suspects import node_can_cause
+from bot.diagnosis.patterns.window import node_can_cause
 from bot.model import Finding, Job
 from knowledge.schema import Scheduler
 
