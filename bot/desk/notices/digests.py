@@ -4,7 +4,8 @@ import asyncio
 import logging
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
@@ -14,7 +15,7 @@ from bot.desk.desk import Desk
 from bot.desk.notices import ledger as ledgers
 from bot.desk.notices import timing
 from bot.desk.notices.delivery import Dispatcher, Parcel
-from bot.desk.notices.events import Event
+from bot.desk.notices.events import Event, compacted
 from bot.desk.notices.examining import Examined, examined
 from bot.desk.notices.ledger import Ledger, News, Reader
 from bot.desk.store import StoreError
@@ -142,13 +143,12 @@ class Digests:
 
     async def _with_news(self, reader: Reader, known: _Gathered) -> _Gathered:
         """A page at a time, and decoded in a thread: a storm's news at once would stop the event loop for seconds."""
-        entries, news = list(known.entries), list[msgspec.Raw]()
+        entries, news = list(known.entries), list[News]()
         key = f"news:{reader.key}"
         while page := await self._store.entries(key, msgspec.Raw, entries[-1] if entries else None, _PAGE):
             entries += page
-            news += page.values()
-        decoded = (msgspec.json.decode(item, type=News) for item in news)
-        return _Gathered(await self._desk.in_thread(lambda: ledgers.with_news(known.ledger, decoded)), tuple(entries))
+            news += await self._desk.in_thread(partial(_decoded, page.values()))
+        return _Gathered(await self._desk.in_thread(lambda: ledgers.with_news(known.ledger, news)), tuple(entries))
 
     async def _carry_out(self, reader: Reader, record: _Record) -> None:
         await self._store.remove(f"news:{reader.key}", *record.absorbed)
@@ -169,6 +169,11 @@ class Digests:
         now = time.time()
         unread = await self._store.entries(INTAKE, msgspec.Raw, limit=1)
         return max(now - _LONGEST_BACKLOG, min([now, *(int(entry.partition("-")[0]) / 1000 for entry in unread)]))
+
+
+def _decoded(page: Iterable[msgspec.Raw]) -> list[News]:
+    news = (msgspec.json.decode(item, type=News) for item in page)
+    return [News(compacted(item.events), item.originals) for item in news]
 
 
 def _time(appointment: _Appointment) -> float:

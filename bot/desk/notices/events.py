@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from bot.model import Job
 from bot.reply.redaction import masked
@@ -86,6 +87,15 @@ def is_repeat(event: Event, earlier: Sequence[Sighting]) -> bool:
 def latest_of_each_job(events: Iterable[Event]) -> list[Event]:
     ordered = sorted(events, key=lambda event: (is_over(event.job), event.at))
     return list({(event.job.scheduler, event.job.cluster, event.job.id): event for event in ordered}.values())
+
+
+def compacted(events: Iterable[Event]) -> tuple[Event, ...]:
+    """Equal events in less memory: each job shares with the one before it the values that are the same."""
+    result: list[Event] = []
+    for event in events:
+        pairs = zip(astuple((result[-1] if result else event).job), astuple(event.job), strict=True)
+        result.append(replace(event, job=Job(*[old if old == new else new for old, new in pairs])))
+    return tuple(result)
 
 
 def without_secrets(job: Job) -> Job:
