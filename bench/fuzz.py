@@ -12,6 +12,7 @@ from pathlib import Path
 
 from tests.fuzz.mangling import mangled, multiplied, repetitive
 from tests.fuzz.readers import READERS, outcome
+from tests.fuzz.shapes import SHAPES
 from tests.support import REPOSITORY
 
 SECONDS = float(os.environ.get("FUZZ_SECONDS", "10"))
@@ -47,6 +48,16 @@ class Hunt:
                 stretch = of_size(small)[small // 2 :][:60]
                 self._report(f"{name}: more than linear in {stretch!r}", of_size(large))
 
+    def grow(self, name: str, shape: str) -> None:
+        """Until it takes long enough to measure, and then four times as far."""
+        of_count, count = SHAPES[name][shape], 50
+        self.cpu_seconds(name, of_count(count))
+        while (first := self.cpu_seconds(name, of_count(count))) < 5 * NOTICEABLE and count < 20_000:
+            count *= 2
+        large = of_count(4 * count)
+        if first > NOTICEABLE and all(self.cpu_seconds(name, large) > 8 * first for _ in range(2)):
+            self._report(f"{name}: more than linear in {shape}", large)
+
     def _report(self, fault: str, text: str) -> None:
         if fault not in self.faults:
             self.faults.add(fault)
@@ -60,6 +71,8 @@ def main() -> None:
     outcome(READERS["explain"], "my job was killed")  # Fits the classifier.
     for name in names:
         chance, samples = random.Random(f"{name} {os.environ.get('FUZZ_SEED', '0')}"), READERS[name].samples()
+        for shape in SHAPES.get(name, ()):
+            hunt.grow(name, shape)
         end = time.process_time() + SECONDS / 2
         while time.process_time() < end:
             hunt.cpu_seconds(name, mangled(chance, samples))

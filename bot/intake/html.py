@@ -4,11 +4,14 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser
 
-from bot.intake.limits import MAX_HTML_ELEMENTS
+from bot.intake.limits import MAX_HTML_ATTRIBUTES, MAX_HTML_ELEMENTS
 from bot.model import InputError
 
 _START = re.compile(r"\s*<(!doctype html|html|head|body|div|p|pre|meta|table)[\s>]", re.IGNORECASE)
 _ELEMENT = re.compile(r"<(?!br\b)[a-z]", re.IGNORECASE)
+_ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
+# The group is one attribute more than is allowed.
+_TAG = re.compile(rf"</?[a-z][^\s/>]*+(?:{_ATTRIBUTE}){{0,{MAX_HTML_ATTRIBUTES}}}+({_ATTRIBUTE})?", re.IGNORECASE)
 _BLOCKS = "p, div, pre, tr, li, blockquote, table, hr, h1, h2, h3, h4"
 # Private-use marks hold the layout while the source's own white space is collapsed.
 _BREAK, _EDGE, _SPACE = "\ue000", "\ue001", "\ue002"
@@ -19,8 +22,11 @@ def looks_like_html(text: str) -> bool:
 
 
 def html_to_text(html: str) -> str:
-    if len(_ELEMENT.findall(html)) > MAX_HTML_ELEMENTS:
+    # For each end tag, the parser looks through all open elements.
+    if max(len(_ELEMENT.findall(html)), html.count("</")) > MAX_HTML_ELEMENTS:
         raise InputError("html_too_large", count=MAX_HTML_ELEMENTS)
+    if any(_TAG.findall(html)):
+        raise InputError("too_many_parameters", count=MAX_HTML_ATTRIBUTES)
     page = LexborHTMLParser(html)
     page.strip_tags(["head", "style", "script"])
     for block in page.css("pre:not(pre pre), [style*='white-space']:not([style*='white-space'] *)"):

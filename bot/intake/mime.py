@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from bot.intake.decoding import decode
 from bot.intake.html import html_to_text
-from bot.intake.limits import MAX_MAIL_DEPTH, MAX_MAIL_PARTS
+from bot.intake.limits import MAX_HEADER_PARAMETERS, MAX_MAIL_DEPTH, MAX_MAIL_PARTS
 from bot.model import InputError
 
 _HEADER_BLOCK = re.compile(rb"(?:From [^\n]*\n)?(?:[A-Za-z][\w-]*:[^\n]*\n(?:[ \t][^\n]*\n)*+)++(?=\r?\n|\Z)")
@@ -29,6 +29,24 @@ class Part(Struct, frozen=True):
     """How many mails enclose the mail that this belongs to."""
 
 
+class _BoundedMail(email.message.Message):
+    """Refuses while it is being parsed, since the parser compares each line with every enclosing boundary."""
+
+    _level = 0
+
+    def attach(self, payload: "email.message.Message | str") -> None:
+        if self._level >= MAX_MAIL_DEPTH:
+            raise InputError("too_deep", count=MAX_MAIL_DEPTH)
+        if isinstance(payload, _BoundedMail):
+            payload._level = self._level + 1
+        super().attach(payload)
+
+    def set_raw(self, name: str, value: str) -> None:
+        if name.lower() in ("content-type", "content-disposition") and value.count(";") > MAX_HEADER_PARAMETERS:
+            raise InputError("too_many_parameters", count=MAX_HEADER_PARAMETERS)
+        super().set_raw(name, value)
+
+
 def looks_like_mail(content: bytes) -> bool:
     headers = _HEADER_BLOCK.match(content[:200_000].rstrip(b"\r\n") + b"\n")
     return bool(headers and _MAIL_HEADER.search(headers[0]))
@@ -38,11 +56,8 @@ def parse_mails(content: bytes) -> list[email.message.Message]:
     """Several if it is an mbox."""
     if len(_CONTAINER.findall(content)) > MAX_MAIL_PARTS:
         raise InputError("too_many_parts", count=MAX_MAIL_PARTS)
-    try:
-        pieces = _MBOX_SEPARATOR.split(content) if content.startswith(b"From ") else [content]
-        return [email.message_from_bytes(piece) for piece in pieces if piece]
-    except RecursionError:
-        raise InputError("too_deep", count=MAX_MAIL_DEPTH) from None
+    pieces = _MBOX_SEPARATOR.split(content) if content.startswith(b"From ") else [content]
+    return [email.message_from_bytes(piece, _BoundedMail) for piece in pieces if piece]
 
 
 def is_automatic_reply(mail: email.message.Message) -> bool:

@@ -9,6 +9,8 @@ from msgspec.structs import asdict, replace
 from bot.model import Job, Origin, Reason, Resources
 
 _ENDING = {"exit_status": None, "signal": None, "reasons": (), "placement": None, "changed_at": None}
+# Placing an ending without an id means looking at every job. Further ones stand as jobs of their own.
+_MOST_PLACED = 20
 
 
 def merge(first: Job, second: Job) -> Job:
@@ -43,12 +45,14 @@ def assemble(pieces: Iterable[Job], named: Sequence[Job] = ()) -> list[Job]:
         home[key] = merge(home[key], piece) if key in home else piece
     background = [piece for piece in nameless.values() if piece.state is None]
     jobs = list(by_id.values())
-    for fragment in (piece for piece in nameless.values() if piece.state is not None):
+    fragments = [piece for piece in nameless.values() if piece.state is not None]
+    for fragment in fragments[:_MOST_PLACED]:
         fitting = [place for place, job in enumerate(jobs) if _could_be_same(job, fragment)]
         if len(fitting) == 1:
             jobs[fitting[0]] = merge(fragment, jobs[fitting[0]])
         else:
             jobs.append(fragment)
+    jobs += fragments[_MOST_PLACED:]
     if not jobs and background:
         jobs = [background.pop()]
     if len(jobs) == 1 and jobs[0].id is None and len(named) == 1 and jobs[0].state != "rejected":

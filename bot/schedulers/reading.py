@@ -45,7 +45,7 @@ def facts_of(reading: Reading, scheduler: Scheduler | None, named_ids: Sequence[
     if not any(job.state for job in asked):
         asked = _most_relevant(jobs)
     else:
-        asked += [job for job in _most_relevant(jobs) if job.parent and job not in asked]
+        asked += [job for job in _most_relevant(jobs) if job.parent and not any(map(job.is_meant_by, named_ids))]
     chosen = set(map(id, asked))
     # The words in a job's script are not something that happened.
     loose = (doc.text for doc in reading.rest if not (doc.name and _SCRIPT.match(doc.text)) and not _is_script(doc))

@@ -16,6 +16,7 @@ from knowledge.writer import Writer
 
 _NAME_WEIGHT = 2
 _PHRASING_WEIGHT = 0.5
+_PART_OF_WORD = 6
 Stems = frozenset[str]
 
 
@@ -42,13 +43,16 @@ class Catalogue:
             yield Item("faq", section.place, section.title), section.title, section.text, "", ""
 
     def search(self, query: str, limit: int) -> list[Item]:
-        asked, words = Stemmer(self._library).stems(query), query.casefold().split()
+        stems_of, words = Stemmer(self._library).stems, query.casefold().split()
+        asked, long_words = stems_of(query), {word: stems_of(word) for word in words if len(word) >= _PART_OF_WORD}
         rows, weight = _index(self._writer, self._lang, self._scheduler)
         scores: list[tuple[bool, float, int, Item]] = []
         for item, written, stems in rows:
             # Numbers, options and one-letter states have no stem.
             named = bool(words) and set(words) <= set(written.casefold().split())
             names, text, phrasings, commands = (asked & part for part in stems)
+            # "Speicher" is in "Arbeitsspeicher".
+            names = names.union(*(long_words[word] for word in long_words if word in item.title.casefold()))
             held = names | text | phrasings | commands
             if named or (held and 2 * weight(held) >= weight(asked)):
                 score = _NAME_WEIGHT * weight(names) + weight(text) + weight(held)

@@ -24,6 +24,9 @@ def nested(levels):
         (nested(limits.MAX_MAIL_DEPTH + 2), "too_deep"),
         (nested(limits.MAX_MAIL_PARTS + 1), "too_many_parts"),
         (b"<html>" + b"<div>" * (limits.MAX_HTML_ELEMENTS + 1), "html_too_large"),
+        (b"<html>" + b"</p>" * (limits.MAX_HTML_ELEMENTS + 1), "html_too_large"),
+        (b"<html><p" + b" a='>'" * (limits.MAX_HTML_ATTRIBUTES + 1) + b">hi", "too_many_parameters"),
+        (b'From: a@example.org\nContent-Type: text/plain; a="' + b";" * 100_000 + b"\n\nhi", "too_many_parameters"),
         (b'{"ClusterId": ' + b"[" * 100_000, "too_deep"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -32,6 +35,12 @@ def test_unusable_input_is_refused_by_name(content, key):
     with pytest.raises(InputError) as refusal:
         explain(content)
     assert refusal.value.key == f"refusal.{key}"
+
+
+def test_a_mail_at_the_limit_of_depth_is_read():
+    assert (
+        causes(explain(nested(limits.MAX_MAIL_DEPTH) + b"\nbash: a: command not found"))[0] == "env.command-not-found"
+    )
 
 
 def test_a_ten_megabyte_log_is_read_to_its_end():

@@ -13,7 +13,7 @@ _ASSIGNMENT = re.compile(r"\s*+(\+?[\w.$()-]++)\s*+=\s*+(.*)")
 _QUEUE = re.compile(r"\s*+queue(?:\s++|$)(?!=)(.*)", re.IGNORECASE)
 _CONTROL = re.compile(r"\s*+(?:(if|elif|else|endif|include|use)\b|(?:error|warning)\s*+:)", re.IGNORECASE)
 _MACRO = re.compile(r"(?<!\$)\$\((\w++)\)")
-_DEPTH, _LONGEST = 5, 4000
+_DEPTH, _WIDTH, _LONGEST = 5, 20, 4000
 
 
 class Statements(Struct, frozen=True):
@@ -78,6 +78,6 @@ def expanded(value: str, macros: Mapping[str, Setting]) -> str:
         if "$(" not in value or len(value) > _LONGEST:
             break
         value = _MACRO.sub(
-            lambda m: macros[name].value[:_LONGEST] if (name := usual_name(m[1])) in macros else m[0], value
+            lambda m: macros[name].value[:_LONGEST] if (name := usual_name(m[1])) in macros else m[0], value, _WIDTH
         )
     return value
