@@ -27,3 +27,4 @@ def test_the_unit_and_postfix_agree_with_the_example_settings(tmp_path):
     assert {"/tmp", f"-{mail.spool}", f"-{mail.lmtp.rpartition('/')[0]}"} <= set(writable)
     socket = mail.lmtp.removeprefix("/var/spool/postfix/")
     assert f"{mail.sender}=lmtp:unix:{socket} " in (DEPLOY / "postfix.cf").read_text()
+    assert f"virtual_alias_maps = inline:{{ {mail.sender}={mail.sender} }}" in (DEPLOY / "postfix.cf").read_text()

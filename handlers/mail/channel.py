@@ -72,7 +72,8 @@ class Channel:
 
     async def check(self) -> list[tuple[bool, str]]:
         settings = self._desk.settings
-        results = [await self._relay.check(self._own_address, next(iter(self._helpdesk.addresses), None))]
+        replies_to = [self._own_address] if self._listener or self._mailbox else []
+        results = [await self._relay.check(self._own_address, *replies_to, *self._helpdesk.addresses)]
         results += [await part.check() for part in (self._listener, self._mailbox) if part]
         if self._spool:
             results.append(await asyncio.to_thread(collecting.check, self._spool, settings.mail.flush_after))

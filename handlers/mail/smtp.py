@@ -43,16 +43,16 @@ class Relay:
         except ValueError as error:
             raise Undeliverable(f"not an address: {error}") from error
 
-    async def check(self, sender: str, recipient: str | None) -> tuple[bool, str]:
-        """Goes as far as naming the recipient, where most servers tell whether they will relay. It sends nothing."""
+    async def check(self, sender: str, *recipients: str) -> tuple[bool, str]:
+        """Goes as far as naming the recipients, where most servers tell whether they will relay. It sends nothing."""
         try:
             async with self._client() as client:
                 await client.mail(sender)
-                if recipient:
+                for recipient in recipients:
                     await client.rcpt(recipient)
         except (aiosmtplib.SMTPSenderRefused, aiosmtplib.SMTPRecipientRefused) as error:
-            advice = "Check these addresses, and whether mail.smtp_url needs a login."
-            route = f"from {sender}" + f" to {recipient}" * bool(recipient)
+            advice = "Check that it knows this address, and whether mail.smtp_url needs a login."
+            route = f"to {error.recipient}" if isinstance(error, aiosmtplib.SMTPRecipientRefused) else f"from {sender}"
             return False, f"SMTP at {self.place} refuses mail {route} ({error.code} {error.message}). {advice}"
         except (aiosmtplib.SMTPException, OSError) as error:
             return False, f"SMTP at {self.place} fails ({error}). Check mail.smtp_url and mail.ca_bundle."
