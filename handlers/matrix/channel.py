@@ -131,9 +131,10 @@ class Channel:
                 await self._pause(error)
 
     async def _pause(self, error: Exception) -> None:
-        # A wrong password is tried seldom, lest the account be locked.
-        longest = 15 * _LONGEST_PAUSE if isinstance(error, Undeliverable) else _LONGEST_PAUSE
-        seconds = (isinstance(error, TryLater) and error.after) or min(back_off(self._failures), longest)
+        seconds = (isinstance(error, TryLater) and error.after) or min(back_off(self._failures), _LONGEST_PAUSE)
+        if isinstance(error, Undeliverable) and not self.outlet.sender:
+            # Such as a wrong password. After three quick ones, Synapse refuses even the right one for minutes.
+            seconds = min(_LONGEST_PAUSE * back_off(self._failures), 15 * _LONGEST_PAUSE)
         self._failures += 1
         trace = None if isinstance(error, _FORESEEN) else error
         log.warning("Matrix failed, next try in %d s: %s", seconds, str(error) or repr(error), exc_info=trace)

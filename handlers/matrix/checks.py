@@ -6,7 +6,7 @@ from nio import AsyncClient
 from bot.desk.channels import TryLater, Undeliverable
 from bot.settings.chat import MatrixSettings
 from handlers.matrix.cross_signing import FOREIGN_KEYS, is_cross_signed, is_ours
-from handlers.matrix.server import checked, published_keys
+from handlers.matrix.server import Unauthorised, checked, published_keys
 from handlers.matrix.session import Login
 
 
@@ -16,9 +16,14 @@ async def check(login: Login, settings: MatrixSettings) -> list[tuple[bool, str]
         return await _findings(login, client, settings)
     except (ClientError, TimeoutError) as error:
         return [(False, f"Matrix cannot be reached: {str(error) or 'no answer'}. Check matrix.homeserver.")]
-    except (TryLater, Undeliverable) as error:
+    except (Unauthorised, Undeliverable) as error:
         secret = "matrix.access_token" if settings.access_token else "matrix.user, matrix.password"
         return [(False, f"Matrix refuses the bot: {error}. Check {secret} and matrix.homeserver.")]
+    except TryLater as error:
+        if error.after:
+            return [(False, f"The homeserver limits logins, as after wrong passwords. Wait {error.after:.0f} s.")]
+        advice = "matrix.homeserver must be the address under which /_matrix/client/versions answers."
+        return [(False, f"Matrix fails: {error}. {advice}")]
     except OSError as error:
         return [(False, f"matrix.store cannot be read: {error}. Run this as the service's user.")]
     finally:

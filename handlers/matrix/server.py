@@ -53,7 +53,7 @@ async def require_success(response: ClientResponse) -> None:
 
 def _refusal(response: ClientResponse | None, body: Json) -> Exception:
     status, code = response.status if response else 0, body.get("errcode")
-    reason = f"the homeserver answered {status} {code or ''} {body.get('error') or ''}".strip()
+    reason = f"the homeserver answered {status}" + (f" {code} {body.get('error') or ''}".rstrip() if code else "")
     if status == 401:
         return (Expired if body.get("soft_logout") else Unauthorised)(reason)
     if response and status == 429:
