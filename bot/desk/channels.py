@@ -107,8 +107,3 @@ class ChatOutlet(Protocol):
 
 class MailOutlet(Protocol):
     async def send(self, letter: Letter) -> None: ...
-
-
-class ChatInbox(Protocol):
-    async def accept(self, event: ChatEvent) -> None:
-        """Returns once the event is stored; only then may it be acknowledged."""

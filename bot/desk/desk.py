@@ -14,7 +14,7 @@ from bot.settings import Settings
 
 
 class Desk(Office):
-    """A `ChatInbox`. Make one with `open_desk`, put the outlets in `chats` and `outbox.mail`, and `run` it."""
+    """Make one with `open_desk`, put the outlets in `chats` and `outbox.mail`, and `run` it."""
 
     def __init__(self, assistant: Assistant, queue: Queue, durable: bool) -> None:
         super().__init__(assistant, queue)

@@ -18,6 +18,9 @@ def size(text: str, default_unit: str = "B", base: int = 1024) -> int | None:
 def duration(text: str) -> int | None:
     """Seconds, from `[[[D-]HH:]MM:]SS`. The days may also end in a plus, a space or a colon."""
     found = _DURATION.fullmatch(text.strip())
-    return found and sum(
-        int(part or 0) * scale for part, scale in zip(found.groups(), (86400, 3600, 60, 1), strict=True)
-    )
+    return found and seconds_of(*found.groups())
+
+
+def seconds_of(*parts: str | None) -> int:
+    """From the digits of the days, hours, minutes and seconds, any of which may be missing."""
+    return sum(int(part or 0) * scale for part, scale in zip(parts, (86400, 3600, 60, 1), strict=True))

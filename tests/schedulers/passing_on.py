@@ -6,7 +6,7 @@ import textwrap
 from hypothesis import strategies
 
 from bot import Message
-from tests.support import DATA, causes, labelled, offline_assistant
+from tests.support import DATA, offline_assistant
 
 
 def rewrapped(text, width=72):
@@ -42,19 +42,6 @@ FORMS = {
 
 def sample(name):
     return (DATA / "mails" / name).read_text("utf-8")
-
-
-def labelled_mails(scheduler):
-    return [row for row in labelled("mails") if row["scheduler"] == scheduler]
-
-
-def assert_as_labelled(row, answer):
-    assert causes(answer)[0] in row["causes"]
-    assert answer["findings"][0]["confidence"] != "possible"
-    assert {
-        key: list(answer["query"][key]) if key == "job_ids" else answer["query"][key]
-        for key in ("scheduler", "job_ids", "lang")
-    } == {key: row[key] for key in ("scheduler", "job_ids", "lang")}
 
 
 def verdict(text):

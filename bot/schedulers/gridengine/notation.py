@@ -44,7 +44,7 @@ def seconds(text: str | None) -> int | None:
     """From `7200`, `10.5s` or `[D:]H:M:S`, in which a zero may be left out (`1::`)."""
     text = (text or "").strip().removesuffix("s")
     if clock := _CLOCK.fullmatch(text):
-        return sum(int(part or 0) * scale for part, scale in zip(clock.groups(), (86400, 3600, 60, 1), strict=True))
+        return units.seconds_of(*clock.groups())
     return None if ":" in text else units.duration(text)
 
 

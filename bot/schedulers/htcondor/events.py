@@ -9,6 +9,7 @@ from bot.schedulers.htcondor.hold_codes import reason_for_vacate
 from bot.schedulers.htcondor.identity import host_of, job_named
 from bot.schedulers.htcondor.reasons import classify, stopped
 from bot.schedulers.sheet import Sheet, one_line
+from bot.schedulers.units import seconds_of
 
 _HEAD = r"[ \t]*+\d{3} \(\d{1,9}\.\d{1,9}\.\d++\) "
 # A whole event ends in three dots. One that was cut off keeps only its indented lines.
@@ -58,9 +59,7 @@ def with_usage(job: Job, body: str) -> Job:
             requested[name.lower()] = numbers[-2]
             used |= {name.lower(): numbers[0]} if len(numbers) == 3 and name in _SCALES and numbers[0] else {}
     if cpu := _CPU_TIME.search(body):
-        used["cpu_time"] = sum(
-            int(part) * scale for part, scale in zip(cpu.groups(), (86400, 3600, 60, 1) * 2, strict=True)
-        )
+        used["cpu_time"] = seconds_of(*cpu.groups()[:4]) + seconds_of(*cpu.groups()[4:])
     return replace(job, used=replace(job.used, **used), requested=replace(job.requested, **requested))
 
 

@@ -8,6 +8,7 @@ from bot.model import Job, Origin
 from bot.schedulers.htcondor.identity import job_named
 from bot.schedulers.htcondor.reasons import stopped
 from bot.schedulers.sheet import Sheet
+from bot.schedulers.units import seconds_of
 from knowledge.schema import State
 
 _STATES: dict[str, State] = {
@@ -53,8 +54,7 @@ def _listed(row: re.Match[str]) -> Job:
 
 def _from_queue_row(row: re.Match[str]) -> Job:
     job = replace(_listed(row), state=_STATES[row[8]])
-    seconds = sum(int(part) * scale for part, scale in zip(row.group(4, 5, 6, 7), (86400, 3600, 60, 1), strict=True))
-    return replace(job, used=replace(job.used, time=seconds or None))
+    return replace(job, used=replace(job.used, time=seconds_of(*row.group(4, 5, 6, 7)) or None))
 
 
 def _from_hold_row(row: re.Match[str]) -> Job:

@@ -11,6 +11,7 @@ from bot.schedulers.htcondor.hold_codes import reason_for_code
 from bot.schedulers.htcondor.identity import host_of
 from bot.schedulers.htcondor.policies import policy_reasons
 from bot.schedulers.sheet import one_line
+from bot.schedulers.units import seconds_of
 from knowledge.schema import Confidence, State
 
 _MB = 2**20
@@ -153,9 +154,7 @@ def _limits(requested: Resources, text: str) -> Resources:
     )
     seconds = None
     if duration:
-        seconds = sum(
-            int(part or 0) * scale for part, scale in zip(duration.groups(), (86400, 3600, 60, 1), strict=True)
-        )
+        seconds = seconds_of(*duration.groups())
     elif policy and "||" not in text and not re.search(r"JobStatus =\??= [15]", text):
         seconds = int(policy[1])
         for factor in re.findall(r"\d+", policy[2]):

@@ -26,13 +26,17 @@ class Lsf(CommandCluster):
         return [job for job in jobs if job.is_meant_by(job_id)]
 
     def jobs_since(self, visit: Visit, since: int, owner: str | None) -> list[Job]:
-        whose = ("-u", owner or "all")
-        queued = _jobs(visit, "bjobs", "-p", "-l", *whose)
+        queued = _jobs(visit, "bjobs", "-p", "-l", "-u", owner or "all")
         failed: list[Job] = []
         with visit.failing_as("gap.no_history"):
-            period = time.strftime("%Y/%m/%d/%H:%M,", time.gmtime(since))
-            failed = _jobs(visit, "bacct", "-l", "-e", "-C", period, *whose)
+            failed = accounted(visit, since, owner, "-e")
         return list({job.id: job for job in failed + queued}.values())
+
+
+def accounted(visit: Visit, since: int, owner: str | None, *options: str) -> list[Job]:
+    """The jobs that have ended since then."""
+    period = time.strftime("%Y/%m/%d/%H:%M,", time.gmtime(since))
+    return _jobs(visit, "bacct", "-l", *options, "-C", period, "-u", owner or "all")
 
 
 def _jobs(visit: Visit, *command: str) -> list[Job]:

@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from functools import lru_cache
 
-from bot.schedulers.units import duration, size
+from bot.schedulers.units import duration, seconds_of, size
 
 ID = r"[0-9]{1,10}(?:_[0-9]{1,10}|_\[[0-9,:%-]{0,400}+[\]+]?|\+[0-9]{1,3})?"
 STEP = r"[a-z]{1,11}\+?|[0-9]{1,6}(?:\+[0-9]{0,3})?|\+"
@@ -66,8 +66,9 @@ def requested_time(text: str) -> int | None:
     """`--time`: M, M:S, H:M:S, D-H, D-H:M or D-H:M:S."""
     if not (found := _REQUESTED_TIME.fullmatch(text)):
         return None
-    scales = (86400, 3600, 60, 1) if found[1] or found[4] else (0, 60, 1, 0)
-    return sum(int(part or 0) * scale for part, scale in zip(found.groups(), scales, strict=True)) or None
+    days, first, second, third = found.groups()
+    # Without days or a third figure, the first one counts minutes.
+    return (seconds_of(*found.groups()) if days or third else seconds_of(None, None, first, second)) or None
 
 
 def moment(text: str | None) -> int | None:

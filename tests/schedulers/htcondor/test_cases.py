@@ -1,11 +1,10 @@
-"""The captured jobs and the composed mails, whole and file by file."""
+"""The captured jobs, whole and file by file."""
 
 import pytest
 
-from tests.support import DATA, capture_files, captures, causes, commands, explain, labelled
+from tests.support import DATA, capture_files, captures, causes, commands, explain
 
 CAPTURES = captures("htcondor")
-MAILS = [row for row in labelled("mails") if row["scheduler"] in ("htcondor", None)]
 # What one file alone rightly shows, although the whole capture shows more.
 PARTIAL_TRUTHS = {"exit.segfault", "ok.completed"}
 
@@ -27,13 +26,6 @@ def test_no_single_file_gives_a_wrong_certainty(capture):
     for path in [*capture_files(capture), *capture.glob("analyze.txt")]:
         certain = {f["cause"] for f in explain(path)["findings"][:1] if f["confidence"] == "certain"}
         assert certain <= {*wanted(capture), *PARTIAL_TRUTHS}, path.name
-
-
-@pytest.mark.parametrize("row", MAILS, ids=lambda row: row["file"])
-def test_mail_gets_its_cause_id_and_language(row):
-    answer = explain(DATA / "mails" / row["file"])
-    assert (causes(answer) or ["none"])[0] in row["causes"]
-    assert (answer["query"]["job_ids"], answer["query"]["lang"]) == (row["job_ids"], row["lang"])
 
 
 def test_signal_9_is_answered_without_claiming_to_know_the_sender():

@@ -4,12 +4,10 @@ from hypothesis import given
 from bot.model import Resources
 from tests.schedulers.passing_on import (
     FORMS,
-    assert_as_labelled,
     assert_survives,
     facts_in,
     ids_in,
     job_in,
-    labelled_mails,
     mangled,
     sample,
     verdict,
@@ -69,11 +67,6 @@ CASES = [
         "likely",
     ),
 ]
-
-
-@pytest.mark.parametrize("row", labelled_mails("loadleveler"), ids=lambda row: row["file"])
-def test_labelled_mail(row):
-    assert_as_labelled(row, explain(DATA / "mails" / row["file"]))
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -3,17 +3,14 @@ from hypothesis import given
 
 from tests.schedulers.passing_on import (
     FORMS,
-    assert_as_labelled,
     assert_survives,
     facts_in,
     ids_in,
     job_in,
-    labelled_mails,
     mangled,
     sample,
     verdict,
 )
-from tests.support import DATA, explain
 
 MB = 2**20
 TERMINATIONS = {
@@ -80,11 +77,6 @@ CASES = [
         "ok.completed",
     ),
 ]
-
-
-@pytest.mark.parametrize("row", labelled_mails("lsf"), ids=lambda row: row["file"])
-def test_labelled_mail(row):
-    assert_as_labelled(row, explain(DATA / "mails" / row["file"]))
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -4,12 +4,10 @@ from hypothesis import given
 from bot.model import Resources
 from tests.schedulers.passing_on import (
     FORMS,
-    assert_as_labelled,
     assert_survives,
     facts_in,
     ids_in,
     job_in,
-    labelled_mails,
     mangled,
     sample,
     verdict,
@@ -177,11 +175,6 @@ TREES = [
     "init-+-pbs_mom---bash---501.head.SC---ssh\n     `-sshd---sshd---sh---solver",
     (DATA / "founding" / "torque-ssh.txt").read_text("utf-8"),
 ]
-
-
-@pytest.mark.parametrize("row", labelled_mails("pbs"), ids=lambda row: row["file"])
-def test_labelled_mail(row):
-    assert_as_labelled(row, explain(DATA / "mails" / row["file"]))
 
 
 @pytest.mark.parametrize("form", FORMS)

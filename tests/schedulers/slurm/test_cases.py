@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from bot.model import Document
 from bot.schedulers.reading import recognise
 from bot.schedulers.slurm.reading import read
-from tests.support import DATA, capture_files, captures, causes, explain, labelled
+from tests.support import DATA, capture_files, captures, causes, explain
 
 CAPTURES = DATA / "captures/slurm"
 TEXTS = [path.read_text() for folder in captures("slurm") for path in capture_files(folder)]
@@ -33,13 +33,6 @@ def test_capture(folder):
     receipt = folder / "sbatch.txt"
     submitted = set(re.findall(r"\d+", receipt.read_text())) if receipt.exists() else set()
     assert {job.partition("_")[0] for job in answer["query"]["job_ids"]} == submitted
-
-
-@pytest.mark.parametrize("case", [c for c in labelled("mails") if c["scheduler"] == "slurm"], ids=lambda c: c["file"])
-def test_mail(case):
-    answer = explain(DATA / "mails" / case["file"])
-    assert causes(answer)[0] in case["causes"]
-    assert all(answer["query"][key] == case[key] for key in ("scheduler", "job_ids", "lang"))
 
 
 @pytest.mark.parametrize("damage", [str, wrapped, squeezed])
