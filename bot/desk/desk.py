@@ -10,6 +10,7 @@ from bot.desk.chat.conversation import Conversation
 from bot.desk.office import Office
 from bot.desk.private_redis import private_redis, server_program
 from bot.desk.queue import Queue, open_queue
+from bot.desk.right_of_way import RightOfWay
 from bot.settings import Settings
 
 
@@ -20,11 +21,13 @@ class Desk(Office):
         super().__init__(assistant, queue)
         self.durable = durable
         """False in the memory trial, where nothing survives the process and mail intake must stay off."""
+        self.right_of_way = RightOfWay()
         self._conversation = Conversation(self)
 
     async def accept(self, event: ChatEvent) -> None:
         """Returns once the event is stored. On `StoreError`, have the sender try again."""
-        await self._conversation.accept(event)
+        with self.right_of_way.taken():
+            await self._conversation.accept(event)
 
     async def run(self) -> None:
         """Works on the queue until cancelled. Name every task before this."""

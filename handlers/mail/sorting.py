@@ -35,6 +35,7 @@ class Sorter:
 
     async def accept(self, arrival: Arrival) -> None:
         """Returns once the mail is stored."""
+        await self._desk.right_of_way.give()
         if len(arrival.content) > LONGEST_READ:
             await self._singly.add(arrival, arrival.key)
         else:
@@ -64,6 +65,7 @@ class Sorter:
         proven: list[tuple[Arrival, Notification]] = []
         unproven: list[Notification] = []
         mails = await self._desk.in_thread(lambda: self._reader.read_all(arrivals))
+        await self._desk.right_of_way.give()
         for arrival, mail in zip(arrivals, mails, strict=True):
             MAILS.labels(arrival.way, mail.kind).inc()
             if mail.problem:
