@@ -22,7 +22,10 @@ def is_submit_line(line: str) -> bool:
 
 def edited(text: str, edit: str) -> str:
     """A setting takes the place of the one that it overrides. All else, line endings included, is kept."""
-    ending = "\r\n" if "\r\n" in text else "\n"
+    if text.startswith("\ufeff"):
+        return "\ufeff" + edited(text.lstrip("\ufeff"), edit)
+    # With mixed line ends, a carriage return stays part of its line.
+    ending = "\r\n" if 0 < text.count("\r\n") == text.count("\n") else "\n"
     new = edit.strip().splitlines()
     commands = [line for line in new if not line.startswith("#") and not is_submit_line(line)]
     lines = reduce(_with_setting, [line for line in new if line not in commands], text.split(ending))
@@ -57,10 +60,10 @@ def _with_assignment(lines: list[str], key: str, value: str) -> list[str]:
             result.append(f"{key} = {value}")
         queued |= _QUEUE.match(line) is not None
         if found := re.match(rf"(\s*+{re.escape(key)}\s*+=\s*+)(.*)", line, re.IGNORECASE):
-            old = found[2]
-            while old.endswith("\\"):
-                old = old[:-1] + next(rest, "").strip()
-            line, set_in_time = found[1] + _merged(key, old.strip(), value), True
+            pieces = [found[2].rstrip("\r")]
+            while pieces[-1].endswith("\\"):
+                pieces[-1:] = pieces[-1][:-1], next(rest, "").strip()
+            line, set_in_time = found[1] + _merged(key, "".join(pieces).strip(), value), True
         result.append(line)
     return result if set_in_time or queued else [f"{key} = {value}", *result]
 
@@ -103,7 +106,7 @@ def _with_slurm_option(lines: list[str], header: int, new: str) -> list[str] | N
         adds = option == "--exclude" and found[1] != value
         return f"{option}={found[1]},{value}" if adds else f"{option}={value}"
 
-    own = [number for number, line in enumerate(lines[:header]) if line.startswith("#SBATCH") and pattern.search(line)]
+    own = {number for number, line in enumerate(lines[:header]) if line.startswith("#SBATCH") and pattern.search(line)}
     return [pattern.sub(replacement, line) if n in own else line for n, line in enumerate(lines)] if own else None
 
 
@@ -117,5 +120,5 @@ def _with_qsub_option(lines: list[str], new: str) -> list[str] | None:
     else:
         pattern = rf"(?<=\s){re.escape(option)}(?:[ \t]++\S++){{{len(values)}}}(?!\S)"
         replacement = " ".join([option, *values]).replace("\\", r"\\")
-    own = [number for number, line in enumerate(lines) if line.startswith("#$") and re.search(pattern, line)]
+    own = {number for number, line in enumerate(lines) if line.startswith("#$") and re.search(pattern, line)}
     return [re.sub(pattern, replacement, line) if n in own else line for n, line in enumerate(lines)] if own else None

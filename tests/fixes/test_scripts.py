@@ -55,3 +55,14 @@ def test_a_file_that_is_absent_or_a_pipe_gives_no_diff(tmp_path):
     assert diff_of(tmp_path) == ""
     os.mkfifo(tmp_path / "a.sub")
     assert diff_of(tmp_path) == ""
+
+
+@pytest.mark.parametrize(
+    ("before", "line", "after"),
+    [
+        ("a = b\r\nrequest_memory = 1G\nqueue\n", "request_memory = 2G", "a = b\r\nrequest_memory = 2G\nqueue\n"),
+        ("\ufeff#!/bin/sh\n#$ -cwd\nrun\n", "#$ -l h_rt=9", "\ufeff#!/bin/sh\n#$ -cwd\n#$ -l h_rt=9\nrun\n"),
+    ],
+)
+def test_mixed_line_ends_and_a_byte_order_mark_do_not_misplace_the_edit(before, line, after):
+    assert edited(before, line) == after
