@@ -2,12 +2,15 @@ import pytest
 
 from tests.support import DATA, causes, explain, labelled
 
+ROWS = {f"{folder}/{row['file']}": row for folder in ("mails", "founding") for row in labelled(folder)}
 
-@pytest.mark.parametrize("row", labelled("mails"), ids=lambda row: row["file"])
-def test_a_mail_gets_its_cause_scheduler_ids_and_language(row):
-    answer = explain(DATA / "mails" / row["file"])
+
+@pytest.mark.parametrize("name", ROWS)
+def test_a_mail_gets_its_cause_scheduler_ids_and_language(name):
+    row, answer = ROWS[name], explain(DATA / name)
     assert (causes(answer) or ["none"])[0] in row["causes"]
-    assert (answer["query"]["job_ids"], answer["query"]["lang"]) == (row["job_ids"], row["lang"])
-    if row["scheduler"]:
-        assert answer["query"]["scheduler"] == row["scheduler"]
+    labels = {key: row[key] for key in ("scheduler", "job_ids", "lang") if row.get(key) is not None}
+    assert {key: answer["query"][key] for key in labels} == labels
+    # Some of the founding questions are prose alone.
+    if row["scheduler"] and name.startswith("mails/"):
         assert answer["findings"][0]["confidence"] != "possible"

@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 
 from bot.model import Document
 from bot.schedulers.gridengine.reading import read
-from tests.support import DATA, capture_files, captures, causes, commands, explain, labelled
+from tests.support import DATA, capture_files, captures, causes, commands, explain
 
 CAPTURES = DATA / "captures/gridengine"
-LABELLED = [(folder, row) for folder in ("mails", "founding") for row in labelled(folder)]
 FORMATS = [
     "h-vmem-killed/qacct-j.txt",
     "segfault-exec/mail.eml",
@@ -57,13 +56,6 @@ def test_no_single_output_is_certain_of_a_wrong_cause(folder):
         if path.name.startswith(("q", "mail", "execd")):
             first = explain(path)["findings"][:1]
             assert {found["cause"] for found in first if found["confidence"] == "certain"} <= right, path.name
-
-
-@pytest.mark.parametrize(("folder", "row"), [case for case in LABELLED if case[1]["scheduler"] == "gridengine"])
-def test_mail(folder, row):
-    answer = explain(DATA / folder / row["file"])
-    assert causes(answer)[0] in row["causes"]
-    assert all(answer["query"][key] == row[key] for key in ("scheduler", "job_ids", "lang"))
 
 
 def test_directives_below_a_mail_give_the_limit():
