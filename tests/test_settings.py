@@ -1,3 +1,4 @@
+import os
 import re
 
 import msgspec.inspect
@@ -60,10 +61,17 @@ def test_a_mistake_is_named_with_its_file(file, text, named):
         load_settings(file, {})
 
 
-@pytest.mark.parametrize(("name", "value"), [("JOBDOCTOR_DIGEST__WAIT", "soon"), ("JOBDOCTOR_SITE__LANGAUGE", "de")])
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("JOBDOCTOR_DIGEST__WAIT", "soon"), ("JOBDOCTOR_SITE__LANGAUGE", "de"), ("JOBDOCTOR_SITE_LANG", "de")],
+)
 def test_a_mistake_in_a_variable_is_named_with_it(file, name, value):
     with pytest.raises(SettingsError, match=f"^{name}: "):
         load_settings(file, {name: value})
+
+
+def test_other_variables_with_our_prefix_are_left_alone():
+    assert load_settings(None, {"JOBDOCTOR_CONFIG": os.devnull, "JOBDOCTOR_REDIS_PORT": "6379"}).redis.url is None
 
 
 def keys_of(kind):

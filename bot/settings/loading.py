@@ -58,6 +58,8 @@ def _from_environment(environment: Mapping[str, str]) -> dict[str, Any]:
     table: dict[str, Any] = {}
     for name, text in environment.items():
         keys = name.removeprefix(PREFIX).lower().split("__")
+        if name.startswith(PREFIX) and (meant := _with_underscore_doubled(keys[0])):
+            raise SettingsError(f"{name}: write it with two underscores, as {meant}")
         if not name.startswith(PREFIX) or keys[0] not in Settings.__struct_fields__ or not text:
             continue
         section = table
@@ -67,6 +69,15 @@ def _from_environment(environment: Mapping[str, str]) -> dict[str, Any]:
                 raise SettingsError(f"{name}: `{key}` is also set as a whole")
         section[keys[-1]] = _structured(name, text) if text.startswith(("[", "{")) and "]:" not in text else text
     return table
+
+
+def _with_underscore_doubled(name: str) -> str | None:
+    """Only for a key that exists: other variables with our prefix, such as those that Kubernetes sets, are not ours."""
+    for section in msgspec.structs.fields(Settings):
+        key = name.removeprefix(f"{section.name}_")
+        if key != name and key.removesuffix("_file") in getattr(section.type, "__struct_fields__", ()):
+            return f"{PREFIX}{section.name}__{key}".upper()
+    return None
 
 
 def _structured(name: str, text: str) -> object:

@@ -32,7 +32,8 @@ class _Shelf(Shelf):
     def __init__(self, config: Path | None, lang: str | None, scheduler: Scheduler | None, json_output: bool) -> None:
         site = load_settings(config).site
         library = Library(site.knowledge)
-        super().__init__(Writer(library), _known(lang or site.lang, library), scheduler or site.scheduler)
+        lang = _known(lang, library) if lang else _known(site.lang, library, "site.lang")
+        super().__init__(Writer(library), lang, scheduler or site.scheduler)
         self.json_output = json_output
 
     def print(self, items: Sequence[Item]) -> None:
@@ -109,11 +110,12 @@ def check(causes: tuple[str, ...], lang: str | None, thorough: bool, json_output
     library = Library(load_settings(config).site.knowledge)
     for cause in set(causes) - set(library.cause_ids):
         raise _no_such(cause, library)
+    found: list[str] = []
     try:
-        found = problems(Writer(library), causes or None, rehearse=thorough or bool(causes))
+        found += problems(Writer(library), causes or None, rehearse=thorough or bool(causes))
         site_rules(library)
     except KnowledgeError as error:
-        found = [str(error)]
+        found.append(str(error))
     if lang:
         own = (f"/{_known(lang, library)}.toml: ", f"/languages/{lang}/")
         found = [line for line in found if not line.endswith(MISSING) or any(mark in line for mark in own)]
@@ -128,9 +130,9 @@ def check(causes: tuple[str, ...], lang: str | None, thorough: bool, json_output
         raise SystemExit(1)
 
 
-def _known(lang: str, library: Library) -> str:
+def _known(lang: str, library: Library, given_by: str = "--lang") -> str:
     if lang not in library.language_codes:
-        raise BadInput(f"--lang: choose one of {', '.join(library.language_codes)}")
+        raise BadInput(f"{given_by}: choose one of {', '.join(library.language_codes)}")
     return lang
 
 

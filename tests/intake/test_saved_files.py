@@ -142,3 +142,12 @@ def test_batch_reads_sound_forms_also_when_they_are_joined(form):
 def test_batch_names_another_encoding_on_every_line(encoding):
     replies = batch(('{"id": 1, "text": "ä"}\r\n' * 2).encode(encoding))
     assert {reply["error"] for reply in replies} == {"this line is not UTF-8"}
+
+
+def test_kb_check_names_every_file_that_cannot_be_read(tmp_path):
+    for name in ("check.toml", "faq/a.md"):
+        saved(tmp_path, name, "# Größe\n".encode("utf-16"))
+    result = CliRunner().invoke(jobdoctor, ["kb", "check", "--json"], env={"JOBDOCTOR_SITE__KNOWLEDGE": str(tmp_path)})
+    assert json.loads(result.stdout) == [
+        {"file": str(tmp_path / name), "problem": "save this file as UTF-8"} for name in ("faq/a.md", "check.toml")
+    ]
