@@ -17,6 +17,11 @@ from tests.slack.workspace import running_workspace
 from tests.support import REPOSITORY
 
 
+def _enter(lab, monkeypatch):
+    for name, value in lab.variables.items():
+        monkeypatch.setenv(name, value)
+
+
 @pytest.fixture(scope="session")
 def shared_pool():
     with running_pool() as pool:
@@ -26,8 +31,7 @@ def shared_pool():
 @pytest.fixture
 def pool(shared_pool, monkeypatch):
     """The HTCondor pool with no history, on this process's PATH, emptied afterwards."""
-    for name, value in shared_pool.variables.items():
-        monkeypatch.setenv(name, value)
+    _enter(shared_pool, monkeypatch)
     shared_pool.forget_history()
     yield shared_pool
     shared_pool.remove_all()
@@ -42,8 +46,7 @@ def shared_slurm():
 @pytest.fixture
 def slurm(shared_slurm, monkeypatch):
     """The Slurm cluster, on this process's PATH, emptied afterwards."""
-    for name, value in shared_slurm.variables.items():
-        monkeypatch.setenv(name, value)
+    _enter(shared_slurm, monkeypatch)
     yield shared_slurm
     shared_slurm.remove_all()
 

@@ -139,7 +139,7 @@ def test_a_frozen_qmaster_is_waited_for_once(cell, monkeypatch):
     job, _ = cell.submit("true", "-h")
     asked, run = [], running.run
     monkeypatch.setattr(running, "run", lambda *arguments: asked.append(arguments[1][0]) or run(*arguments))
-    with cell.frozen_qmaster():
+    with cell.frozen("sge_qmaster"):
         facts = cluster(timeout=1).fetch(Lookup((job, "999999")))
     assert facts.gaps[0].key == "gap.no_reply"
     assert not facts.jobs

@@ -1,33 +1,18 @@
 """The real Grid Engine cell, as a test sees it."""
 
-import os
 import re
 import shutil
-import signal
-import subprocess
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
 from tests.live.labs import ROOT, eventually, lab
+from tests.live.labs.namespaces import NamespacedLab
 
 HOME = ROOT / "gridengine"
 
 
-class Cell:
-    def __init__(self, variables):
-        self.variables = variables
-        self.home = HOME
-
-    def prefix(self, user="root"):
-        """Runs a command inside the cell."""
-        return (str(HOME / "bin/in-gridengine"), user)
-
-    def run(self, *command, user="root", cwd="/", check=True):
-        done = subprocess.run([*self.prefix(user), *map(str, command)], cwd=cwd, capture_output=True, text=True)
-        assert not check or done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
+class Cell(NamespacedLab):
     def submit(self, script, options="", *, user="user1"):
         """Returns the job's number and its folder. A mail is sent when it ends."""
         folder = Path(tempfile.mkdtemp(dir=HOME / "home"))
@@ -78,17 +63,6 @@ class Cell:
         self.run("qconf", "-Mconf", HOME / "global")
         eventually(lambda: f'using "{program}" for mailer' in log.read_text()[read_so_far:])
 
-    @contextmanager
-    def frozen_qmaster(self):
-        first = int((HOME / "pid").read_text())
-        children = Path(f"/proc/{first}/task/{first}/children").read_text().split()
-        [qmaster] = [int(pid) for pid in children if Path(f"/proc/{pid}/comm").read_text().strip() == "sge_qmaster"]
-        os.kill(qmaster, signal.SIGSTOP)
-        try:
-            yield
-        finally:
-            os.kill(qmaster, signal.SIGCONT)
-
 
 @contextmanager
 def running_cell():
@@ -97,4 +71,4 @@ def running_cell():
         shutil.rmtree(HOME / leftover, ignore_errors=True)
     with lab("gridengine") as variables:
         (HOME / "home").mkdir(mode=0o755)
-        yield Cell(variables)
+        yield Cell(HOME, variables)

@@ -1,30 +1,18 @@
 """The real Slurm cluster, as a test sees it."""
 
-import os
 import re
 import shutil
-import signal
-import subprocess
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
 from tests.live.labs import ROOT, eventually, lab
+from tests.live.labs.namespaces import NamespacedLab
 
 HOME = ROOT / "slurm"
 
 
-class Cluster:
-    def __init__(self, variables):
-        self.variables = variables
-        self.home = HOME
-
-    def run(self, *command, user="root", cwd="/", check=True):
-        """Runs it inside the cluster's namespaces."""
-        done = subprocess.run([HOME / "bin/in-slurm", user, *command], cwd=cwd, capture_output=True, text=True)
-        assert not check or done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
+class Cluster(NamespacedLab):
     def submit(self, script, *options, user="user1"):
         """The options become `#SBATCH` lines. Returns the job's id and its folder."""
         folder = Path(tempfile.mkdtemp(dir=HOME / "work"))
@@ -74,27 +62,9 @@ class Cluster:
         """Slurm runs it as `slurm`, with `-s SUBJECT RECIPIENT`. It sees this machine's files, but not its network."""
         return self.configured(MailProg=path)
 
-    @contextmanager
-    def frozen(self, daemon="slurmctld"):
-        first = int((HOME / "pid").read_text())
-        children = Path(f"/proc/{first}/task/{first}/children").read_text().split()
-        [pid] = [int(pid) for pid in children if _name_of(pid) == daemon]
-        os.kill(pid, signal.SIGSTOP)
-        try:
-            yield
-        finally:
-            os.kill(pid, signal.SIGCONT)
-
     def _reconfigure(self, text):
         (HOME / "etc/slurm.conf").write_text(text)
         self.run("scontrol", "reconfigure")
-
-
-def _name_of(pid):
-    try:
-        return Path(f"/proc/{pid}/comm").read_text().strip()
-    except OSError:
-        return None
 
 
 @contextmanager
@@ -105,6 +75,6 @@ def running_cluster():
     with lab("slurm") as variables:
         (HOME / "work").mkdir()
         (HOME / "work").chmod(0o755)
-        cluster = Cluster(variables)
+        cluster = Cluster(HOME, variables)
         cluster.remove_all()
         yield cluster

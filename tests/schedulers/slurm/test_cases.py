@@ -1,7 +1,6 @@
 """Real output, whole and damaged, from file to answer."""
 
 import re
-import textwrap
 
 import pytest
 from hypothesis import given
@@ -10,6 +9,7 @@ from hypothesis import strategies as st
 from bot.model import Document
 from bot.schedulers.reading import recognise
 from bot.schedulers.slurm.reading import read
+from tests.schedulers.passing_on import quoted, rewrapped
 from tests.support import DATA, capture_files, captures, causes, explain
 
 CAPTURES = DATA / "captures/slurm"
@@ -17,8 +17,7 @@ TEXTS = [path.read_text() for folder in captures("slurm") for path in capture_fi
 
 
 def wrapped(text):
-    lines = (textwrap.wrap(line, 70, break_long_words=False, break_on_hyphens=False) for line in text.split("\n"))
-    return "\n".join(f"> {part}" for parts in lines for part in parts or [""])
+    return quoted(rewrapped(text, 70))
 
 
 def squeezed(text):
