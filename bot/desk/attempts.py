@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Literal
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ from bot.desk import metrics
 from bot.desk.channels import TryLater, Undeliverable
 from bot.desk.store import DAY, Store, StoreError
 from bot.reply.redaction import masked
-from bot.settings.desk import DeskSettings
+from bot.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +23,8 @@ DEAD_LETTERS = "dead-letters"
 _DONE_FOR = 7 * DAY
 _LONGEST_WAIT = 3600
 _LONGEST_RUN = 600
-_MOST_CRASHES = 3
+_STARTS_IN_COMPANY, _STARTS_ALONE = 2, 2
+_PULSE = 1
 
 
 class Postpone(Exception):
@@ -40,6 +42,8 @@ class Order(Struct, frozen=True):
     """Tells this order from others with the same key."""
     payload: str
     once: bool
+    route: str | None = None
+    """Where it sends a message that a second run would repeat."""
 
 
 class DeadLetter(Struct, frozen=True):
@@ -57,27 +61,36 @@ def back_off(failures: int) -> float:
     return float(min(2 ** min(failures, 20), _LONGEST_WAIT))
 
 
+async def _insist(write: Callable[[], Awaitable[None]]) -> None:
+    """Outlasts an outage: unless its end is noted, a task is done again, or is taken to have killed its process."""
+    while True:
+        with suppress(StoreError):
+            return await write()
+        await asyncio.sleep(_PULSE)
+
+
 class Attempts:
-    def __init__(self, store: Store, settings: DeskSettings) -> None:
+    def __init__(self, store: Store, settings: Settings) -> None:
         self.handlers: dict[str, Callable[[str], Awaitable[None]]] = {}
-        self._store, self._patience = store, settings.retry_days * DAY
+        self._store, self._patience, self._lease = store, settings.desk.retry_days * DAY, settings.redis.lease
         self._one_suspect = asyncio.Lock()
 
     async def make(self, order: Order) -> float | None:
         """The seconds until the next attempt, if one is needed."""
-        if order.once and await self._store.exists(f"done:{order.key}"):
+        if await self._is_done(order):
             return self._ended(order, "repeat")
-        starts = f"starts:{order.serial}"
-        if await self._store.count(starts, DAY) == 1:
-            wait = await self._run(order)
-        else:
-            # It was running when a process died. Suspects run one at a time, so that only the culprit is blamed.
-            async with self._one_suspect:
-                if await self._store.count(starts, DAY, "alone") > _MOST_CRASHES:
-                    wait = await self._give_up(order, "the process died each time that it ran this task")
-                else:
-                    wait = await self._run(order)
-        await self._store.delete(starts)
+        starts = await self._store.count(f"starts:{order.serial}", DAY)
+        if starts > 1 and await self._ends_elsewhere(order):
+            return 0
+        pulse = asyncio.create_task(self._show_life(order))
+        try:
+            wait = await (self._run(order) if starts <= _STARTS_IN_COMPANY else self._run_alone(order))
+        except StoreError as error:
+            log.warning("%s failed while Redis was away: %s", order.task, error)
+            wait = self._ended(order, "failed", _PULSE)
+        finally:
+            pulse.cancel()
+        await _insist(lambda: self._store.delete(f"starts:{order.serial}", f"running:{order.serial}"))
         return wait
 
     async def dead_letters(self) -> dict[str, DeadLetter]:
@@ -85,6 +98,32 @@ class Attempts:
 
     async def discard(self, *entries: str) -> None:
         await self._store.remove(DEAD_LETTERS, *entries)
+
+    async def _ends_elsewhere(self, order: Order) -> bool:
+        """After an outage of Redis, a task is handed out again although its process lives. Waits for that process."""
+        await asyncio.sleep(3 * _PULSE)
+        running = f"running:{order.serial}"
+        while not await self._store.put_new(running, True, self._lease):  # noqa: ASYNC110
+            await asyncio.sleep(_PULSE)
+        if ended := await self._is_done(order) or not await self._store.exists(f"starts:{order.serial}"):
+            await self._store.delete(running)
+        return ended
+
+    async def _is_done(self, order: Order) -> bool:
+        return order.once and await self._store.exists(f"done:{order.key}")
+
+    async def _show_life(self, order: Order) -> None:
+        while True:
+            await asyncio.sleep(_PULSE)
+            with suppress(StoreError):
+                await self._store.put(f"running:{order.serial}", True, self._lease)
+
+    async def _run_alone(self, order: Order) -> float | None:
+        """Processes keep dying while it runs. Suspects run one at a time, so that only the culprit is blamed."""
+        async with self._one_suspect:
+            if await self._store.count(f"starts:{order.serial}", DAY, "alone") > _STARTS_ALONE:
+                return await self._give_up(order, "the process died each time that it ran this task")
+            return await self._run(order)
 
     async def _run(self, order: Order) -> float | None:
         try:
@@ -99,8 +138,13 @@ class Attempts:
             return await self._give_up(order, str(error))
         except Exception as error:
             return await self._failed(order, error)
+        except asyncio.CancelledError:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            # Closing a client cancels what waits for it, and the queue would drop the task as no longer wanted.
+            return await self._failed(order, TryLater("something that it waited for was cancelled"))
         if order.once:
-            await self._store.put(f"done:{order.key}", True, _DONE_FOR)
+            await _insist(lambda: self._store.put(f"done:{order.key}", True, _DONE_FOR))
         return self._ended(order, "done")
 
     async def _failed(self, order: Order, error: Exception) -> float | None:

@@ -15,6 +15,9 @@ from bot.desk.queue import Queue
 
 log = logging.getLogger(__name__)
 
+BY_MAIL = "mail"
+_DROP_REPEATS = ("matrix",)
+
 
 class Pause(Struct, frozen=True):
     since: float
@@ -49,11 +52,13 @@ class Outbox:
         Name the `account` whose details it holds: it is dropped if the person has lost that account by then.
         """
         parcel = _ChatParcel(person, place, reply, account, asked=place is not None)
-        await (self._answers if place else self._notices).add(parcel, f"{name_of(person)}:{reply.key}")
+        route = None if person.channel in _DROP_REPEATS else person.channel
+        await (self._answers if place else self._notices).add(parcel, f"{name_of(person)}:{reply.key}", route=route)
 
     async def letter(self, letter: Letter, *, urgent: bool = False) -> None:
         """`urgent` is for one that someone in chat is waiting for."""
-        await (self._urgent_letters if urgent else self._letters).add(_MailParcel(letter, urgent), letter.key)
+        task = self._urgent_letters if urgent else self._letters
+        await task.add(_MailParcel(letter, urgent), letter.key, route=BY_MAIL)
 
     async def pause(self, *, answers_too: bool = True) -> None:
         await self._store.put("pause", Pause(time.time(), answers_too))

@@ -30,6 +30,7 @@ TRIAL_WARNING = (
 )
 _LONGEST_SOCKET_PATH = 100
 _START_SECONDS = 120
+_COMPACT_EVERY = 3600
 
 
 def server_program() -> str | None:
@@ -47,11 +48,12 @@ async def private_redis(program: str, folder: Path) -> AsyncIterator[str]:
     with users:
         await asyncio.to_thread(fcntl.flock, users, fcntl.LOCK_SH)
         await server.start()
-        watch = asyncio.create_task(server.keep_running())
+        chores = [asyncio.create_task(chore()) for chore in (server.keep_running, server.keep_compact)]
         try:
             yield server.url
         finally:
-            watch.cancel()
+            for chore in chores:
+                chore.cancel()
             if _try_lock(users):
                 await server.stop()
 
@@ -88,6 +90,14 @@ class _Server:
             except OSError as error:
                 log.error("Cannot start the private Redis: %s", error)
                 await asyncio.sleep(5)
+
+    async def keep_compact(self) -> None:
+        """The append-only file holds all that was deleted, and on a quiet site Redis would not rewrite it for months."""
+        while True:
+            await asyncio.sleep(_COMPACT_EVERY)
+            with suppress(RedisError, OSError):
+                async with Redis.from_url(self.url, socket_timeout=5) as client:
+                    await client.bgrewriteaof()
 
     async def stop(self) -> None:
         with suppress(RedisError, OSError):

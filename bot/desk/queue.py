@@ -10,9 +10,11 @@ can name the wait, and `Postpone` waits without counting as a failure.
 
 import asyncio
 import logging
+import re
 import secrets
+from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 from typing import Generic, TypeVar
 
@@ -27,8 +29,11 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _SLOTS: dict[Lane, int] = {"chat": 100, "mail": 20}
+_SLOTS_OF_A_ROUTE = 2
 _FOREVER = Retry.forever(delay=timedelta(seconds=2))
 _SHUTDOWN_GRACE = 10
+# With no time-out, workers would wait for ever on a frozen primary. pydocket's longest blocking read is 60 seconds.
+_URL_DEFAULTS = {"max_connections": 1000, "socket_timeout": 65}
 
 # It reports every retry as an error with a traceback; `Attempts` logs them with their reason.
 logging.getLogger("docket.dependencies").setLevel(logging.CRITICAL)
@@ -38,26 +43,33 @@ class Task(Generic[T]):
     def __init__(self, queue: "Queue", name: str, lane: Lane) -> None:
         self._queue, self._name, self._lane = queue, name, lane
 
-    async def add(self, payload: T, key: str | None = None, delay: float = 0, *, once: bool = True) -> None:
-        """Ignored while a task with this key waits or runs and, if `once`, for a week after it was done."""
-        await self._queue.submit(self._order(payload, key, once and key is not None), delay)
+    async def add(
+        self, payload: T, key: str | None = None, delay: float = 0, *, once: bool = True, route: str | None = None
+    ) -> None:
+        """Ignored while a task with this key waits or runs and, if `once`, for a week after it was done.
+
+        A process runs only two tasks of one `route` at a time, so a crash repeats no more, even during a stall.
+        """
+        await self._queue.submit(self._order(payload, key, once and key is not None, route), delay)
 
     async def replace(self, payload: T, key: str, delay: float = 0) -> None:
         """Moves the waiting task with this key, or adds one. It can start beside one that runs: take a lock."""
         await self._queue.submit(self._order(payload, key, False), delay, replace=True)
 
-    def _order(self, payload: T, key: str | None, once: bool) -> Order:
+    def _order(self, payload: T, key: str | None, once: bool, route: str | None = None) -> Order:
         serial = secrets.token_hex(8)
-        return Order(self._name, self._lane, f"{self._name}:{key or serial}", serial, encode(payload).decode(), once)
+        name = f"{self._name}:{key or serial}"
+        return Order(self._name, self._lane, name, serial, encode(payload).decode(), once, route)
 
 
 class Queue:
     def __init__(self, dockets: dict[Lane, Docket], store: Store, settings: Settings) -> None:
         self.store = store
-        self.attempts = Attempts(store, settings.desk)
+        self.attempts = Attempts(store, settings)
         self._dockets, self._lease = dockets, settings.redis.lease
         # A storm waits here, and not in the store's one line, where chat and leases would wait behind it.
         self._intake = {lane: asyncio.Semaphore(8) for lane in dockets}
+        self._routes = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(_SLOTS_OF_A_ROUTE))
         for docket in dockets.values():
             docket.register(self._perform, names=["order"])
 
@@ -69,8 +81,13 @@ class Queue:
     async def submit(self, order: Order, delay: float = 0, *, replace: bool = False) -> None:
         docket, when = self._dockets[order.lane], datetime.now(UTC) + timedelta(seconds=delay)
         schedule = docket.replace if replace else docket.add
+
+        async def write() -> None:
+            await schedule("order", when, order.key)(encode(order).decode())
+            await self.store.check_replicated(docket.runs_key(order.key))
+
         async with self._intake[order.lane]:
-            await self.store.call(lambda: schedule("order", when, order.key)(encode(order).decode()))
+            await self.store.call(write)
 
     async def replay(self, entry: str, letter: DeadLetter) -> None:
         await self.submit(letter.order)
@@ -112,21 +129,37 @@ class Queue:
 
     async def _perform(self, order: str, retry: Retry = _FOREVER) -> None:
         try:
-            wait = await self.attempts.make(decode(order, Order))
+            read = decode(order, Order)
+            async with self._routes[read.route] if read.route else nullcontext():
+                wait = await self.attempts.make(read)
         except Exception as error:
             log.warning("Cannot run a task now: %s", error, exc_info=not isinstance(error, StoreError))
             raise
         if wait is not None:
             retry.after(timedelta(seconds=wait))
+        with suppress(StoreError):
+            await self._erase_payload(read)
+
+    async def _erase_payload(self, order: Order) -> None:
+        """pydocket's record of a finished task lasts 15 minutes, and would hold a mail with its secrets."""
+        docket = self._dockets[order.lane]
+
+        async def erase() -> None:
+            async with docket.redis() as redis:
+                await redis.hdel(docket.runs_key(order.key), "args")
+
+        await self.store.call(erase)
 
 
 @asynccontextmanager
 async def open_queue(url: str, settings: Settings) -> AsyncIterator[Queue]:
-    if not url.startswith("memory:") and "max_connections=" not in url:
-        url += f"{'&' if '?' in url else '?'}max_connections=1000"
+    for name, value in _URL_DEFAULTS.items():
+        if not url.startswith("memory:") and not re.search(f"[?&]{name}=", url):
+            url += f"{'&' if '?' in url else '?'}{name}={value}"
     async with AsyncExitStack() as stack:
         try:
             dockets = {lane: await stack.enter_async_context(Docket(f"jobdoctor-{lane}", url)) for lane in _SLOTS}
         except ValueError as error:
             raise StoreError(f"redis.url: {error}") from error
-        yield Queue(dockets, Store(await stack.enter_async_context(dockets["chat"].redis())), settings)
+        client = await stack.enter_async_context(dockets["chat"].redis())
+        yield Queue(dockets, Store(client, 0 if url.startswith("memory:") else settings.redis.replicas), settings)

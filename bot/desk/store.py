@@ -20,6 +20,7 @@ PREFIX = "jobdoctor:"
 # Each call at once needs a connection, and on a busy machine opening hundreds takes longer than any call may.
 _MOST_CALLS = 24
 _TIMEOUT = 10
+_REPLICA_MILLIS = 4000
 
 _COUNT = """
 local fresh = redis.call('EXISTS', KEYS[1]) == 0
@@ -55,8 +56,8 @@ def decode(stored: bytes | str, kind: type[T]) -> T:
 class Store:
     """Every method raises `StoreError` within seconds if Redis is away."""
 
-    def __init__(self, client: Any) -> None:
-        self._redis = client
+    def __init__(self, client: Any, replicas: int = 0) -> None:
+        self._redis, self._replicas = client, replicas
         self._places = asyncio.Semaphore(_MOST_CALLS)
 
     async def call(self, command: Callable[[], Awaitable[T]], *, repeatable: bool = True) -> T:
@@ -75,6 +76,27 @@ class Store:
         except TimeoutError as error:
             raise StoreError(f"Redis: {problem}") from error
 
+    async def check_replicated(self, whole_key: str) -> None:
+        """For use within `call`, after a write on another connection, which may have led to a replaced primary."""
+        if self._replicas and not await self._replicated(
+            lambda redis: redis.exists(whole_key).set(PREFIX + "probe", encode(True), ex=60)
+        ):
+            raise RedisError("the primary lacks what was just written")
+
+    async def _write(self, command: Callable[[Any], Any], *, repeatable: bool = True) -> Any:
+        """Returns once the replicas have it too, so that a failover cannot take it back."""
+        return await self.call(
+            lambda: self._replicated(command) if self._replicas else command(self._redis), repeatable=repeatable
+        )
+
+    async def _replicated(self, command: Callable[[Any], Any]) -> Any:
+        # WAIT speaks only for its own connection.
+        async with self._redis.pipeline(transaction=False) as pipeline:
+            result, *_, confirmed = await command(pipeline).wait(self._replicas, _REPLICA_MILLIS).execute()
+        if confirmed < self._replicas:
+            raise RedisError(f"{confirmed} replicas confirmed a write, and redis.replicas asks for {self._replicas}")
+        return result
+
     async def script(self, source: str, key: str, *arguments: str | int, repeatable: bool = False) -> Any:
         words = (PREFIX + key, *map(str, arguments))
         return await self.call(lambda: self._redis.eval(source, 1, *words), repeatable=repeatable)
@@ -90,13 +112,13 @@ class Store:
         return None if stored is None else decode(stored, kind)
 
     async def put(self, key: str, value: object, ttl: float | None = None) -> None:
-        await self.call(lambda: self._redis.set(PREFIX + key, encode(value), px=_millis(ttl)))
+        await self._write(lambda redis: redis.set(PREFIX + key, encode(value), px=_millis(ttl)))
 
     async def put_new(self, key: str, value: object, ttl: float | None = None) -> bool:
         """False, and no change, if the key exists."""
         stored = encode(value)
         return bool(
-            await self.call(lambda: self._redis.set(PREFIX + key, stored, px=_millis(ttl), nx=True), repeatable=False)
+            await self._write(lambda redis: redis.set(PREFIX + key, stored, px=_millis(ttl), nx=True), repeatable=False)
         )
 
     async def exists(self, key: str) -> bool:
@@ -114,7 +136,7 @@ class Store:
     # Hashes. A `ttl` is the whole hash's, counted from this write.
 
     async def put_field(self, key: str, field: str, value: object, ttl: float | None = None) -> None:
-        await self.call(lambda: self._redis.hset(PREFIX + key, field, encode(value)))
+        await self._write(lambda redis: redis.hset(PREFIX + key, field, encode(value)))
         await self.expire(key, ttl)
 
     async def field(self, key: str, field: str, kind: type[T]) -> T | None:
@@ -143,7 +165,7 @@ class Store:
 
     async def append(self, key: str, value: object, ttl: float | None = None) -> str:
         """Returns the entry's id."""
-        entry: bytes = await self.call(lambda: self._redis.xadd(PREFIX + key, {"r": encode(value)}), repeatable=False)
+        entry: bytes = await self._write(lambda redis: redis.xadd(PREFIX + key, {"r": encode(value)}), repeatable=False)
         await self.expire(key, ttl)
         return entry.decode()
 

@@ -15,6 +15,7 @@ _InChannel = Annotated[str, Meta(pattern=r"^(slack|matrix):\S+\Z")]
 class RedisSettings(Record, frozen=True):
     url: str | None = None
     lease: Annotated[float, Meta(ge=1)] = 15
+    replicas: Annotated[int, Meta(ge=0)] = 0
 
 
 class ApiToken(Record, frozen=True):

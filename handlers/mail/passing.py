@@ -5,6 +5,7 @@ from email.utils import formatdate
 from msgspec import Struct
 
 from bot.desk.desk import Desk
+from bot.desk.outbox import BY_MAIL
 from handlers.mail.arrivals import Arrival, headers_of
 from handlers.mail.letters import LOOP_HEADER
 from handlers.mail.smtp import Relay
@@ -33,7 +34,9 @@ class Passer:
             head += f"From: {self._own_address}\nDate: {formatdate(arrival.at, localtime=True)}\n"
         domain = self._settings.site.mail_domain
         address = f"{to}@{domain}" if domain and "@" not in to else to
-        await self._passages.add(_Passage(address, head.encode() + arrival.content), f"{arrival.key}:{to}")
+        await self._passages.add(
+            _Passage(address, head.encode() + arrival.content), f"{arrival.key}:{to}", route=BY_MAIL
+        )
 
     async def _send(self, passage: _Passage) -> None:
         await self._relay.send(self._own_address, passage.to, passage.content)

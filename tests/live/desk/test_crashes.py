@@ -5,11 +5,12 @@ from contextlib import ExitStack, suppress
 
 import redis
 
+from bot.desk import queue
 from bot.desk.desk import open_desk
 from bot.desk.store import StoreError
 from tests.live.desk.servers import redis_server, worker
 from tests.live.desk.worker import name_tasks
-from tests.service import service_settings, settled, until
+from tests.service import in_background, service_settings, settled, until
 from tests.support import offline_assistant
 
 QUICK = {"lease": 3}
@@ -79,17 +80,43 @@ async def test_a_task_that_kills_its_process_becomes_a_dead_letter(tmp_path):
         assert await desk.store.field("done", "1", int)
 
 
+async def under_sentinel(folder, stack):
+    """The primary's process, a client of it, the replica's port and the URL."""
+    primary, port = stack.enter_context(redis_server(folder, "repl-diskless-sync-delay 0"))
+    _, replica_port = stack.enter_context(redis_server(folder, f"replicaof 127.0.0.1 {port}"))
+    client = stack.enter_context(redis.Redis("127.0.0.1", port, socket_timeout=60))
+    await until(lambda: client.info().get("slave0", {}).get("state") == "online")
+    rules = (f"monitor main 127.0.0.1 {port} 1", "down-after-milliseconds main 3000", "failover-timeout main 5000")
+    _, watch = stack.enter_context(redis_server(folder, *(f"sentinel {rule}" for rule in rules), sentinel=True))
+    sentinel = stack.enter_context(redis.Redis("127.0.0.1", watch))
+    await until(lambda: [each for each in sentinel.sentinel_slaves("main") if each["master-link-status"] == "ok"])
+    return primary, client, replica_port, f"redis+sentinel://127.0.0.1:{watch}/main/0"
+
+
+async def test_workers_leave_a_primary_that_stays_frozen(tmp_path, monkeypatch):
+    monkeypatch.setitem(queue._URL_DEFAULTS, "socket_timeout", queue._URL_DEFAULTS["socket_timeout"] // 15)
+    with ExitStack() as stack:
+        primary, _, replica_port, url = await under_sentinel(tmp_path, stack)
+        async with desk_at(tmp_path, redis={"url": url, **QUICK}) as desk:
+            work, _ = name_tasks(desk)
+
+            async def failed_over():
+                with suppress(StoreError):
+                    return (await desk.store.server_facts())["tcp_port"] == replica_port
+
+            async with in_background(desk.run()):
+                await work.add(1)
+                await holds(desk, "done", 1)
+                primary.send_signal(signal.SIGSTOP)
+                await until(failed_over, 120)
+                await work.add(2)
+                await until(lambda: desk.store.field("done", "2", int), 120)
+
+
 async def test_work_goes_on_after_sentinel_replaces_a_killed_primary(tmp_path):
     with ExitStack() as stack:
-        primary, port = stack.enter_context(redis_server(tmp_path, "repl-diskless-sync-delay 0"))
-        _, replica_port = stack.enter_context(redis_server(tmp_path, f"replicaof 127.0.0.1 {port}"))
-        client = stack.enter_context(redis.Redis("127.0.0.1", port, socket_timeout=60))
-        await until(lambda: client.info().get("slave0", {}).get("state") == "online")
-        rules = (f"monitor main 127.0.0.1 {port} 1", "down-after-milliseconds main 3000", "failover-timeout main 5000")
-        _, watch = stack.enter_context(redis_server(tmp_path, *(f"sentinel {rule}" for rule in rules), sentinel=True))
-        sentinel = stack.enter_context(redis.Redis("127.0.0.1", watch))
-        await until(lambda: [each for each in sentinel.sentinel_slaves("main") if each["master-link-status"] == "ok"])
-        tables = {"redis": {"url": f"redis+sentinel://127.0.0.1:{watch}/main/0", **QUICK}}
+        primary, client, replica_port, url = await under_sentinel(tmp_path, stack)
+        tables = {"redis": {"url": url, **QUICK}}
         stack.enter_context(worker(tmp_path, **tables))
         async with desk_at(tmp_path, **tables) as desk:
             work, _ = name_tasks(desk)
@@ -103,6 +130,24 @@ async def test_work_goes_on_after_sentinel_replaces_a_killed_primary(tmp_path):
             await work.add(200)
             await holds(desk, "done", 201)
             assert (await desk.store.server_facts())["tcp_port"] == replica_port
+
+
+async def test_nothing_is_accepted_that_the_replica_lacks(tmp_path):
+    with ExitStack() as stack:
+        _, port = stack.enter_context(redis_server(tmp_path, "repl-diskless-sync-delay 0"))
+        replica, _ = stack.enter_context(redis_server(tmp_path, f"replicaof 127.0.0.1 {port}"))
+        client = stack.enter_context(redis.Redis("127.0.0.1", port, socket_timeout=60))
+        await until(lambda: client.set("mark", 1) and client.wait(1, 1000), 60)
+        async with desk_at(tmp_path, redis={"url": f"redis://127.0.0.1:{port}", "replicas": 1}) as desk:
+            work, _ = name_tasks(desk)
+
+            async def refusals():
+                writes = (work.add(1), desk.store.append("mails", 1), desk.store.put("done", 1))
+                return [isinstance(each, StoreError) for each in await asyncio.gather(*writes, return_exceptions=True)]
+
+            assert await refusals() == [False] * 3
+            replica.send_signal(signal.SIGSTOP)
+            assert await refusals() == [True] * 3
 
 
 async def test_a_data_dir_too_long_for_a_socket_still_works(tmp_path):
