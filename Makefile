@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo run test test-live lint bench lock
+.PHONY: demo run test test-live lint bench faults lock
 
 demo: $(READY)
 	@$(BIN)/jobdoctor explain --offline examples/held-for-memory.eml
@@ -25,6 +25,10 @@ lint: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m bench
+
+# Needs root on Debian, and about five minutes. `make faults SEED=7` gives another run.
+faults: $(READY)
+	$(BIN)/python -m bench.faults $(SEED)
 
 lock:
 	uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate --python-version 3.11 \
