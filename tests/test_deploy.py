@@ -28,3 +28,14 @@ def test_the_unit_and_postfix_agree_with_the_example_settings(tmp_path):
     socket = mail.lmtp.removeprefix("/var/spool/postfix/")
     assert f"{mail.sender}=lmtp:unix:{socket} " in (DEPLOY / "postfix.cf").read_text()
     assert f"virtual_alias_maps = inline:{{ {mail.sender}={mail.sender} }}" in (DEPLOY / "postfix.cf").read_text()
+
+
+@pytest.mark.parametrize("page", ["slack", "matrix", "mail", "helpdesk", "web", "staff-page"])
+def test_the_settings_on_each_set_up_page_load(tmp_path, page):
+    examples = re.findall(r"(?s)```toml\n(.*?)```", (REPOSITORY / f"docs/{page}.md").read_text())
+    assert examples
+    for example in examples:
+        for name in re.findall(r'_file = "([^"/]+)"', example):
+            (tmp_path / name).write_text(f"a-secret-that-is-long-enough-{name}\n")
+        (tmp_path / "config.toml").write_text(example)
+        assert load_settings(tmp_path / "config.toml", {}) != load_settings(None, {})

@@ -77,7 +77,10 @@ class RtTriage:
                 return
             since = time.time() - self._settings.max_age_days * DAY
             for message in await waiting(self._rt, record, since):
-                await self._triage(number, message, untouched=record["Status"] == "new")
+                # Without ShowTicketComments the bot cannot see its note, and would answer each with another.
+                if not await self._desk.store.exists(done := f"triage:rt:{number}:txn-{message.transaction}"):
+                    await self._triage(number, message, untouched=record["Status"] == "new")
+                    await self._desk.store.put(done, True, (self._settings.max_age_days + 1) * DAY)
 
     async def _triage(self, number: int, message: Waiting, *, untouched: bool) -> None:
         verdict, replied, refused = await examine(self._desk, message.ticket), message.replied and message.opens, []

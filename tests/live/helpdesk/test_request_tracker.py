@@ -25,7 +25,7 @@ class Tracker:
     def __init__(self, variables):
         self.admin = rt.RequestTracker(variables["LAB_RT_URL"], variables["LAB_RT_ADMIN_TOKEN"])
         self.settings = {"rt_url": variables["LAB_RT_URL"], "rt_token": variables["LAB_RT_TOKEN"]}
-        self.outbox = Path(variables["LAB_RT_OUTBOX"])
+        self.outbox, self.blind_token = Path(variables["LAB_RT_OUTBOX"]), variables["LAB_RT_BLIND_TOKEN"]
 
     async def file(self, text, requester=OWNER, **fields):
         ticket = {"Queue": "General", "Subject": "Hilfe", "Requestor": requester, "ContentType": "text/plain"}
@@ -119,6 +119,16 @@ async def test_each_later_message_gets_one_note_unless_a_person_has_answered_it(
     assert "leave it to a person" in opening
     assert "memory.limit-exceeded" in later and "not sent" in later and "Priority" not in later
     assert int((await tracker.admin.call("GET", f"ticket/{number}"))["Priority"]) == 0
+
+
+async def test_a_bot_that_may_not_read_its_note_still_writes_only_one(tracker, tmp_path):
+    number = await tracker.file(HELD)
+    async with running_desk(tmp_path, helpdesk=tracker.settings | {"rt_token": tracker.blind_token}) as desk:
+        triage = Channel(desk).rt
+        for _look in range(2):
+            await triage.look()
+            await settled(desk, 150)
+    assert len(await tracker.written(number)) == 1
 
 
 async def test_a_certain_finding_is_sent_once_if_the_site_wants_it(tracker, tmp_path):
