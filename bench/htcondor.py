@@ -20,11 +20,12 @@ def main() -> None:
         }
         for status, job in jobs.values():
             pool.wait_for(job, status)
-        environment = os.environ | pool.variables
+        # The first round must be able to compile `htcondor`, which was only unpacked.
+        environment = os.environ | pool.variables | {"PYTHONDONTWRITEBYTECODE": ""}
 
         def run(*command):
             # With no change of user, Python need not copy this process first, which would be timed as the command's.
-            subprocess.run(command, env=environment, cwd="/", stdout=subprocess.DEVNULL, check=True)
+            subprocess.run(command, env=environment, cwd="/", capture_output=True, check=True)
 
         for state, (_, job) in jobs.items():
             compare(

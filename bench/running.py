@@ -65,11 +65,11 @@ def wait_until_read(service, mails):
 
 @contextmanager
 def watching_memory(pid):
-    """Yields a list of samples: the resident megabytes of a process and all below it, twenty times a second."""
+    """Yields a list of samples: the resident megabytes of a process and all below it, five times a second."""
     samples, done = [_megabytes(pid)], threading.Event()
 
     def watch():
-        while not done.wait(0.05):
+        while not done.wait(0.2):
             samples.append(_megabytes(pid))
 
     watcher = threading.Thread(target=watch)
