@@ -62,7 +62,9 @@ async def _acknowledged(slack, number):
 
 
 def _report(ours, theirs):
-    mine, bare_bolt = ([1000 * cut for cut in statistics.quantiles(times, n=100)] for times in (ours, theirs))
+    mine, bare_bolt = (
+        [1000 * cut for cut in statistics.quantiles(times, n=100, method="inclusive")] for times in (ours, theirs)
+    )
     print(f"Median of {len(ours)} acknowledgements: {mine[49]:.1f} ms beside {bare_bolt[49]:.1f} ms")
     ratio = mine[98] / bare_bolt[98]
     print(f"99th percentile: {mine[98]:.1f} ms beside {bare_bolt[98]:.1f} ms, ratio {ratio:.1f} (target: at most 10)")
