@@ -22,6 +22,7 @@ Lane = Literal["chat", "mail"]
 DEAD_LETTERS = "dead-letters"
 _DONE_FOR = 7 * DAY
 _LONGEST_WAIT = 3600
+_CHAT_WAIT = 10
 _LONGEST_RUN = 600
 _STARTS_IN_COMPANY, _STARTS_ALONE = 2, 2
 _PULSE = 1
@@ -155,6 +156,9 @@ class Attempts:
         await self._store.put(key, _Failures(failures.since, failures.count + 1), DAY)
         named = error.after if isinstance(error, TryLater) else None
         wait = back_off(failures.count) if named is None else min(max(named, 0), DAY / 2)
+        if named is None and order.lane == "chat":
+            # Someone is waiting, so a short outage must not be followed by as long a pause.
+            wait = min(wait, _CHAT_WAIT + (now - failures.since) / 10)
         foreseen = isinstance(error, TryLater | StoreError | OSError)
         log.warning("%s failed, next try in %d s: %s", order.task, wait, reason, exc_info=None if foreseen else error)
         return self._ended(order, "failed", wait)

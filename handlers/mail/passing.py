@@ -8,6 +8,7 @@ from bot.desk.desk import Desk
 from bot.desk.outbox import BY_MAIL
 from handlers.mail.arrivals import Arrival, headers_of
 from handlers.mail.letters import LOOP_HEADER
+from handlers.mail.redelivery import key_by_content
 from handlers.mail.smtp import Relay
 
 
@@ -29,14 +30,14 @@ class Passer:
     async def redirect(self, arrival: Arrival, to: str) -> None:
         # What came from the mail server may be routed back here, and must then be known.
         head = "" if arrival.way == "spool" else f"{LOOP_HEADER}: passed\n"
-        if "From" not in headers_of(arrival.content):
+        headers = headers_of(arrival.content)
+        if "From" not in headers:
             # The real mailer would have added these.
             head += f"From: {self._own_address}\nDate: {formatdate(arrival.at, localtime=True)}\n"
         domain = self._settings.site.mail_domain
         address = f"{to}@{domain}" if domain and "@" not in to else to
-        await self._passages.add(
-            _Passage(address, head.encode() + arrival.content), f"{arrival.key}:{to}", route=BY_MAIL
-        )
+        key = key_by_content(headers) or arrival.key
+        await self._passages.add(_Passage(address, head.encode() + arrival.content), f"{key}:{to}", route=BY_MAIL)
 
     async def _send(self, passage: _Passage) -> None:
         await self._relay.send(self._own_address, passage.to, passage.content)

@@ -1,8 +1,6 @@
 """Reads a stored mail: its kind, its addressees, and the job that a notification tells of. Blocks."""
 
-import hashlib
 from collections.abc import Sequence
-from email.message import Message as Headers
 from functools import lru_cache
 from pathlib import Path
 
@@ -18,6 +16,7 @@ from bot.schedulers.children import Children
 from bot.settings import Settings
 from handlers.mail.arrivals import Arrival, Kind, addressees, headers_of, is_ticket_copy, kind_of
 from handlers.mail.letters import LOOP_HEADER
+from handlers.mail.redelivery import key_by_content
 from handlers.mail.subjects import SUBJECTS, notifier
 
 LONGEST_READ = 2**18
@@ -72,7 +71,7 @@ class MailReader:
             problem = f"A mail that was passed on has come back. Let mails with {LOOP_HEADER}: bypass the bot"
             return ReadMail(arrival.key, kind, problem=problem)
         if kind != "notification":
-            return ReadMail(_key_by_content(headers) or arrival.key, kind)
+            return ReadMail(key_by_content(headers) or arrival.key, kind)
         try:
             return ReadMail(arrival.key, kind, to, *self._job_and_text(arrival))
         except Exception as error:
@@ -111,11 +110,3 @@ def _job_named_in(subject: str, jobs: Sequence[Job]) -> Job | None:
         return Job(jobs[0].scheduler, jobs[0].array, cluster=jobs[0].cluster, owner=jobs[0].owner)
     candidates = named or [job for job in jobs if job.state]
     return candidates[0] if len(candidates) == 1 else None
-
-
-def _key_by_content(headers: Headers) -> str | None:
-    """A mail server that missed our acknowledgement delivers the mail again, with one more `Received` line."""
-    if "Message-ID" not in headers:
-        return None
-    identity = repr([str(headers[name]) for name in ("Message-ID", "From", "Subject")])
-    return hashlib.sha256(identity.encode()).hexdigest()[:32]

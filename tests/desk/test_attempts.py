@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 
 import pytest
+from msgspec.structs import replace
 
 from bot.desk import attempts
 from bot.desk.attempts import Order
@@ -103,6 +104,16 @@ async def test_a_stalled_channel_is_given_two_messages_and_holds_up_no_other(des
     assert Counter(taken) == {"mail": 2, "slack": 2, "matrix": 4}
     answered.set()
     await until(lambda: len(taken) == 12)
+
+
+async def test_an_answer_is_tried_again_sooner_than_a_letter(desk):
+    async def refuse(name):
+        raise OSError("refused")
+
+    desk.queue.task("send", str, refuse)
+    answer = replace(order("answer"), lane="chat")
+    waits = [[await desk.queue.attempts.make(each) for _ in range(9)] for each in (order("letter"), answer)]
+    assert waits[0][-1] == 256 and waits[1][0] == 1 and 10 <= waits[1][-1] < 30
 
 
 async def test_outages_of_redis_are_not_taken_for_crashes(desk, monkeypatch):
