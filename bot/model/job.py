@@ -53,7 +53,6 @@ class Run(Struct, frozen=True, omit_defaults=True):
 
     host: str | None = None
     reason: Reason | None = None
-    memory_requested: int | None = None
 
 
 class Condition(Struct, frozen=True, omit_defaults=True):

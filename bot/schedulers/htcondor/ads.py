@@ -193,4 +193,4 @@ def run_from(attributes: Attributes) -> Run | None:
     ad = Ad(attributes)
     reason = reason_for_vacate(ad.number("VacateReasonCode"), ad.text("VacateReason") or "")
     host = host_of(ad.text("RemoteHost", "LastRemoteHost"))
-    return Run(host, reason, ad.number("RequestMemory", scale=_MB)) if reason else None
+    return Run(host, reason) if reason else None

@@ -103,7 +103,7 @@ def _measured(job: Job, body: str) -> Job:
 
 
 def _interrupted(job: Job, reason: Reason | None) -> Job:
-    run = (Run(job.host, reason, job.requested.memory),) if reason and job.state != "waiting" else ()
+    run = (Run(job.host, reason),) if reason and job.state != "waiting" else ()
     return replace(job, state="held" if job.state == "held" else "waiting", runs=job.runs + run)
 
 

@@ -10,6 +10,7 @@ from bot.model import Job, Origin, Resources
 from bot.schedulers.htcondor.identity import job_named
 from bot.schedulers.htcondor.reasons import stopped
 from bot.schedulers.sheet import Sheet, loosely, one_line
+from bot.schedulers.units import seconds_of
 
 _SUBJECT = re.compile(
     r"^.{0,200}?\[Condor\]\s+Condor\s+Job\s+(\d{1,9})\.(\d{1,9})(?:\s+(put on hold|removed|released from hold))?.*",
@@ -123,9 +124,7 @@ def _with_outcome(job: Job, outcome: re.Match[str]) -> tuple[Job, int]:
 def _with_times(job: Job, text: str) -> Job:
     def seconds(label: str) -> int | None:
         found = re.search(rf"{label}:\s+(\d{{1,5}})[ +](\d\d):(\d\d):(\d\d)", text)
-        return found and sum(
-            int(part) * scale for part, scale in zip(found.groups(), (86400, 3600, 60, 1), strict=True)
-        )
+        return found and seconds_of(*found.groups())
 
     # "Virtual Image Size" is address space, not the memory that a request is compared with.
     return replace(
