@@ -27,6 +27,13 @@ def test_each_mail_of_a_mailbox_gets_a_row(tmp_path, kind):
     assert [(row["cause"], row["outcome"]) for row in rows] == [("memory.limit-exceeded", "certain")] * 3
 
 
+@pytest.mark.parametrize("start", [b"\xef\xbb\xbf", b"\n", b"\xef\xbb\xbf\n"])
+def test_an_mbox_is_split_whatever_an_editor_put_before_it(tmp_path, start):
+    (tmp_path / "box").write_bytes(start + (b"From a@example.org Mon Dec 28 10:00:00 2026\n" + HELD + b"\n") * 2)
+    rows = json.loads(triage(tmp_path / "box", "--json").stdout)
+    assert [(row["source"], row["cause"]) for row in rows] == [(f"box#{n}", "memory.limit-exceeded") for n in (1, 2)]
+
+
 def test_bad_mails_do_not_stop_the_rest(tmp_path):
     (tmp_path / "a.eml").write_bytes(b"")
     (tmp_path / "b.eml").symlink_to("gone")

@@ -20,10 +20,10 @@ from bot.intake import mime
 from bot.reply.plain import as_text
 from bot.reply.redaction import masked
 from bot.settings.schema import SiteSettings
-from bot.understanding.faq import Faq
 from bot.understanding.shelf import Shelf
 from handlers.cli.commands import jobdoctor
 from handlers.mail.arrivals import Arrival, addressees, headers_of, kind_of
+from knowledge import faq
 from knowledge.library import Library
 from knowledge.schema import KnowledgeError
 from knowledge.validation import problems
@@ -105,6 +105,8 @@ def _requests():
 
 
 def _batch(text):
+    # Each line is a whole question, so thousands of them would pass for one slow input.
+    text = "".join(re.split("(?<=[\r\n])", text, maxsplit=20)[:20])
     result = CliRunner().invoke(jobdoctor, ["batch", "--offline"], input=text.encode(), catch_exceptions=False)
     replies = [json.loads(line, parse_constant=_no_json) for line in result.stdout.split("\n")[:-1]]
     assert len(replies) == sum(bool(line.strip()) for line in re.split("[\r\n]", text))
@@ -156,7 +158,8 @@ def _site_rules(folder):
 
 
 def _faq(folder):
-    return Faq(Writer(Library(folder))).sections
+    library = Library(folder)
+    return [section for page in faq.pages(library) for section in faq.sections(page, library)]
 
 
 def _chat_lines():
