@@ -32,7 +32,7 @@ def _explained(pool, jobs):
     tables = {"clusters": [{"scheduler": "htcondor"}], "fetch": {"cache": 0}}
     with running(pool.variables, **tables) as service, watching_memory(service.process.pid) as memory:
         warm = median(lambda: ask(service, f"job {cluster}"))
-    counted = [answer for answer in answers if answer["findings"] and f"{jobs:,}" in answer["text"]]
+    counted = [answer for answer in answers if answer["findings"] and str(jobs) in answer["text"].replace(",", "")]
     lines = answers[0]["text"].splitlines()
     print(f"{len(counted)} of {len(answers)} answers give the true count of {jobs:,}: {lines[0]} ... {lines[-1]}")
     return cold, warm, max(memory)
