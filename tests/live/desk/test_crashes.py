@@ -100,17 +100,18 @@ async def test_workers_leave_a_primary_that_stays_frozen(tmp_path, monkeypatch):
         async with desk_at(tmp_path, redis={"url": url, **QUICK}) as desk:
             work, _ = name_tasks(desk)
 
-            async def failed_over():
+            async def done_on_the_replica():
                 with suppress(StoreError):
-                    return (await desk.store.server_facts())["tcp_port"] == replica_port
+                    if (await desk.store.server_facts())["tcp_port"] == replica_port:
+                        await work.add(2, "second")
+                        return await desk.store.field("done", "2", int)
+                return None
 
             async with in_background(desk.run()):
                 await work.add(1)
                 await holds(desk, "done", 1)
                 primary.send_signal(signal.SIGSTOP)
-                await until(failed_over, 120)
-                await work.add(2)
-                await until(lambda: desk.store.field("done", "2", int), 120)
+                await until(done_on_the_replica, 180)
 
 
 async def test_work_goes_on_after_sentinel_replaces_a_killed_primary(tmp_path):
