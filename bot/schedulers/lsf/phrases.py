@@ -53,7 +53,7 @@ PENDING = Wordings(
         r"(?:Job's resource requirements not satisfied|There are no suitable hosts for the job)(?:: \d+ hosts?)?;?": Meaning(
             "wait.unmatchable", "possible", rivals=("wait.resources-busy",)
         ),
-        r"(?:Closed by LSF administrator|Load information unavailable|Unable to reach \w+ batch server)(?:: \d+ hosts?)?;?": Meaning(
+        r"(?:Closed by LSF administrator|Load information unavailable|Unable to reach \w{1,20} batch server)(?:: \d+ hosts?)?;?": Meaning(
             "wait.nodes-unavailable", "possible"
         ),
     }

@@ -22,7 +22,7 @@ _CUT_WITHOUT_INDENT = re.compile(r"^(.{78,79}|[ ]?.{58})(?<!;)\n[ ]?(?![A-Z][a-z
 _DATE = r"[A-Z][a-z]{2} [A-Z][a-z]{2} +\d\d? [\d:]{5,8}(?: \d{4})?"
 _DAY = r"[A-Z][a-z]{2}\s[A-Z][a-z]{2}\s+\d\d?\s\d\d"
 _OWN_LINE = re.compile(
-    rf"[ \t]|{_DATE}:|$|-{{20}}|Summary of time|Accounting information|SUMMARY:|[A-Z][A-Z _]{{5,}}[:A-Z ]*$"
+    rf"[ \t]|{_DATE}:|$|-{{20}}|Summary of time|Accounting information|SUMMARY:|[A-Z][A-Z _]{{5,}}+[:A-Z ]*+$"
     r"|MAX MEM|loadS|r15s|Combined:|Effective:|.{0,400}[;>]\s*$"
 )
 _EVENT = re.compile(rf"^({_DATE}):(.*(?:\n(?!{_DATE}:)\S.*)*+)", re.MULTILINE)
@@ -31,7 +31,7 @@ _START = phrase(r"(?:Started|Dispatched)\b[^<]{0,60}<(?:\d+\*)?([\w.-]+)>")
 _SLOTS = phrase(r"(?<!\d)(\d{1,6}) (?:Task\(s\)|Processors Requested)")
 _CPU_TIME = phrase(r"The CPU time used is (\d{1,12})")
 _PEAK = phrase(r"MAX MEM: ([\d.]+ [KMGT])")
-_ACCOUNTED = re.compile(r"CPU_T +WAIT.*\n *(\d{1,12})\S* +(\d{1,12}) +(\d{1,12}) +\w+ +\S+ +(\S+)")
+_ACCOUNTED = re.compile(r"CPU_T +WAIT.{0,200}\n *(\d{1,12})\S* +(\d{1,12}) +(\d{1,12}) +\w+ +\S+ +(\S+)")
 _LIMITS = re.compile(r"^ *((?:[A-Z]+LIMIT *)++)\n(.*)", re.MULTILINE)
 _ESTIMATE = phrase(r"Job will start no sooner than|ESTIMATION:")
 

@@ -36,7 +36,7 @@ ENDINGS = Wordings(
             "exit.cancelled", "likely", "staff", ("time.limit-exceeded",)
         ),
         rf"(?:Job (?:to be )?deleted at request of|and terminated by) {_ACTOR}": Meaning("exit.cancelled"),
-        r"(?:=>> )?PBS: job killed: node \d+ \(\S+\) requested job (?:die|terminate).*": Meaning(
+        r"(?:=>> )?PBS: job killed: node \d+ \(\S{1,255}\) requested job (?:die|terminate).*": Meaning(
             "node.failure", "likely"
         ),
         r"Job cannot be executed": Meaning("node.failure", "possible", "launch", ("file.output-unwritable",)),
@@ -68,7 +68,7 @@ STAGE_IN_ERRORS = Wordings(
 
 COMMENTS = Wordings(
     {
-        r"Job held by (?P<actor>[\w.-]{1,64}?)(?:@\S+)?\s+on\b": Meaning("wait.held-by-person"),
+        r"Job held by (?P<actor>[\w.-]{1,64}?)(?:@\S{1,255})?\s+on\b": Meaning("wait.held-by-person"),
         r"too many failed attempts to run": Meaning("node.failure", "likely", "launch", ("wait.held-by-policy",)),
         r"Can Never Run": Meaning("wait.unmatchable"),
         r"(?i)reached .{0,80}limit|limit .{0,80}reached|would exceed .{0,80}limit": Meaning(
@@ -93,7 +93,7 @@ REFUSALS = Wordings(
             "submit.invalid-queue-or-account", case="queue"
         ),
         r"Invalid Account": Meaning("submit.invalid-queue-or-account", case="account"),
-        r"Maximum number of jobs|would exceed (?!.*on resource).{0,80}limit": Meaning("submit.too-many-jobs"),
+        r"Maximum number of jobs|would exceed (?!.{0,300}on resource).{0,80}limit": Meaning("submit.too-many-jobs"),
         r"Array job exceeds|Bad Job Array Request": Meaning("submit.too-many-jobs", "likely", "array"),
         r"max walltime": Meaning("submit.request-too-large", case="time"),
         r"max p?v?mem": Meaning("submit.request-too-large", case="memory"),

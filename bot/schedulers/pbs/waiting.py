@@ -10,7 +10,7 @@ from bot.schedulers.pbs.resources import amount
 from bot.schedulers.sheet import one_line
 from bot.schedulers.wordings import Meaning, phrase
 
-_SHORTAGE = phrase(r"Insufficient amount of (?:queue |server )?resource:? (\w+) \(R: (\w+?) A: (\w+?) T: (\w+)\)")
+_SHORTAGE = phrase(r"Insufficient amount of (?:queue |server )?resource:? (\w{1,64}) \(R: (\w+?) A: (\w+?) T: (\w+)\)")
 _TOPICS = {"ncpus": "cpus", "mem": "memory", "ngpus": "gpus", "nodect": "nodes"}
 _DEPENDENCY = re.compile(rf"\bafter\w*:({ID})")
 _PERSON = "wait.held-by-person"
