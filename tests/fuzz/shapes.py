@@ -63,6 +63,7 @@ SHAPES = {
         "a huge array": lambda count: f"JobID|State\n7_[1-{count}000000]|PENDING\n",
         "a huge node list": lambda count: f"JobID|State|NodeList\n7|NODE_FAIL|n[1-{count}000000]\n",
         "dependencies": _each("JobId=@N JobName=a\n   JobState=PENDING Reason=Dependency Dependency=afterok:1@N\n\n"),
+        "one long number": _each("@N", "PBS Job Id: 1.head\nPBS: job killed: mem "),
         "distinct errors": _each("bash: tool@N: command not found\n"),
         "one long word": _each("a@N/"),
         "guesses": _each("maybe it is not a Segmentation fault "),

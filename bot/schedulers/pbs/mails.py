@@ -19,7 +19,7 @@ _BEGUN = loosely(r"Begun execution")
 _OVER = loosely(r"Execution terminated|Aborted by PBS Server")
 _DELETED = re.compile(r"^job deleted[ ]*+$", re.MULTILINE)
 _KILLED = loosely(
-    r"(?:=>>\s*)?PBS: job killed: (\w+) (?:job total )?([\d.]+\w*) exceeded limit (\d\w*)(?: \((?:sum|burst)\))?"
+    r"(?:=>>\s*)?PBS: job killed: (\w+) (?:job total )?([\d.]++\w*+) exceeded limit (\d\w*)(?: \((?:sum|burst)\))?"
 )
 _STAGE_IN = loosely(r"File stage in failed(?:, see below\.)?")
 _POST_JOB = loosely(rf"Post job file processing error(?:; job ({ID}) on host \S+)?")
