@@ -26,7 +26,7 @@ lint: $(READY)
 bench: $(READY)
 	$(BIN)/python -m bench
 
-# Needs root on Debian, and about five minutes. `make faults SEED=7` gives another run.
+# Needs root on Debian, and up to ten minutes. `make faults SEED=7` gives another run.
 faults: $(READY)
 	$(BIN)/python -m bench.faults $(SEED)
 
