@@ -55,7 +55,7 @@ def _read(path: Path) -> str | None:
         with os.fdopen(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY), "rb") as file:
             status = os.fstat(file.fileno())
             fit = stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_SCRIPT
-            text = file.read().decode() if fit else None
+            text = file.read().decode(errors="replace") if fit else None
     except (OSError, ValueError):
         return None
     return None if text is None or "\0" in text else text

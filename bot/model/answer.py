@@ -45,3 +45,8 @@ class Answer(Struct, frozen=True):
     right_to_left: bool = False
     fetched: bool = False
     """Holds details that the asker did not paste, which are private to the job's owner."""
+
+    @property
+    def sure_cause(self) -> str | None:
+        """The cause that is given as the answer. None if there are only choices."""
+        return next((finding.cause for finding in self.findings if finding.confidence != "possible"), None)

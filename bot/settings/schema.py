@@ -28,6 +28,11 @@ class SiteSettings(Record, frozen=True):
     staff: tuple[str, ...] = ()
     audience: Literal["staff", "everyone"] | tuple[str, ...] = "staff"
 
+    def in_audience(self, account: str | None) -> bool:
+        """Whether they get messages that they did not ask for. None is someone with no account here."""
+        listed = self.audience if isinstance(self.audience, tuple) else ()
+        return self.audience == "everyone" or account in (*self.staff, *listed)
+
 
 class ClusterSettings(Record, frozen=True):
     scheduler: Scheduler

@@ -51,6 +51,11 @@ def test_the_diff_is_of_the_jobs_own_file_which_stays_as_it_is(tmp_path, monkeyp
     assert (tmp_path / "a.sub").read_text() == "request_memory = 256\nqueue"
 
 
+def test_a_comment_in_an_old_code_page_does_not_cost_the_diff(tmp_path):
+    (tmp_path / "a.sub").write_text("# größer\nrequest_memory = 256\nqueue", encoding="cp1252")
+    assert "+request_memory = 1536M" in diff_of(tmp_path)
+
+
 def test_a_file_that_is_absent_or_a_pipe_gives_no_diff(tmp_path):
     assert diff_of(tmp_path) == ""
     os.mkfifo(tmp_path / "a.sub")

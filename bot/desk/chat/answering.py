@@ -44,7 +44,7 @@ async def respond(turn: Turn, grammar: Grammar) -> None:
         question = replace(question, scheduler=previous.question.scheduler)
         answer = await turn.consult(question, files)
     # People in a thread also talk to each other.
-    if addressed or _sure_cause(answer):
+    if addressed or answer.sure_cause:
         await _deliver(turn, question, answer)
 
 
@@ -58,7 +58,7 @@ def _continues(previous: Exchange, text: str, alone: Answer, grammar: Grammar) -
         return False
     if previous.question.job_ids and not previous.final:
         # "How do I release it?" has a general answer too, but the job's own is better.
-        return grammar.points_back(text, at_end=_sure_cause(alone) is not None)
+        return grammar.points_back(text, at_end=alone.sure_cause is not None)
     return not alone.findings and grammar.points_back(text, at_end=True)
 
 
@@ -97,7 +97,7 @@ async def _exchange(turn: Turn, question: Question, answer: Answer) -> Exchange:
     )
     private = answer.fetched or question.own_jobs
     blocks = answer.blocks
-    if turn.asker.account is None and turn.desk.assistant.fetcher.clusters and not _sure_cause(answer):
+    if turn.asker.account is None and turn.desk.assistant.fetcher.clusters and not answer.sure_cause:
         hint = turn.desk.assistant.writer.message("chat.link_first", answer.query.lang)
         blocks += (Block("note", hint),) if answer.query.job_ids or question.own_jobs else ()
     blocks += _link_to_entry(turn.desk.assistant, answer)
@@ -108,7 +108,7 @@ async def _exchange(turn: Turn, question: Question, answer: Answer) -> Exchange:
         answer.query.lang,
         turn.detail,
         turn.event.place,
-        _sure_cause(answer),
+        answer.sure_cause,
         await turn.desk.in_thread(lambda: written_choices(turn.desk.assistant, answer, turn.detail), "chat"),
         turn.asker.account if private else None,
         shareable=bool(fetched) and all(owns(turn.asker, job) for job in fetched),
@@ -118,7 +118,7 @@ async def _exchange(turn: Turn, question: Question, answer: Answer) -> Exchange:
 
 
 def _link_to_entry(assistant: Assistant, answer: Answer) -> tuple[Block, ...]:
-    site, cause, query = assistant.settings.http.public_url, _sure_cause(answer), answer.query
+    site, cause, query = assistant.settings.http.public_url, answer.sure_cause, answer.query
     if not site or not cause or cause.startswith("ok."):
         return ()
     url = f"{site.rstrip('/')}/kb/{cause}?lang={query.lang}"
@@ -165,10 +165,6 @@ def _arrays_or_ids(answer: Answer) -> tuple[str, ...]:
     arrays = {job.id: job.array for finding in answer.findings for job in finding.source.jobs}
     many = len(answer.query.job_ids) > 3
     return tuple(dict.fromkeys((many and arrays.get(job_id)) or job_id for job_id in answer.query.job_ids))
-
-
-def _sure_cause(answer: Answer) -> str | None:
-    return next((finding.cause for finding in answer.findings if finding.confidence != "possible"), None)
 
 
 def _one_cause(exchange: Exchange) -> bool:

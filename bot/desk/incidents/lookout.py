@@ -80,8 +80,7 @@ class Lookout:
 
     async def _tell(self, incident: Incident, account: str, jobs: Sequence[Job]) -> None:
         desk, site, key = self._desk, self._settings.site, f"incident:{incident.id}:{account}"
-        listed = (*site.staff, *(site.audience if isinstance(site.audience, tuple) else ()))
-        if not is_account(account) or (site.audience != "everyone" and account not in listed):
+        if not (is_account(account) and site.in_audience(account)):
             return
         wishes = await desk.people.preferences(account)
         wanted = tuple(job for job in jobs if owns(desk.people.asker(account), job) and not wishes.mutes(job))

@@ -87,13 +87,12 @@ class Notices:
 
     def _told(self, reader: Reader, wishes: Preferences, jobs: Sequence[Job]) -> Reader | None:
         """The reader, the staff's preview of that reader, or nobody."""
-        audience = self._site.audience
-        listed = (*self._site.staff, *(audience if isinstance(audience, tuple) else ()))
         if wishes.is_muted(time.time()) or any(map(wishes.mutes, jobs)):
             return None
-        if audience == "everyone" or (reader.kind == "account" and reader.name in listed):
+        if self._site.in_audience(reader.name if reader.kind == "account" else None):
             return reader
-        return Reader(reader.kind, reader.name, preview=True) if audience == "staff" and self._site.staff else None
+        previews = self._site.audience == "staff" and self._site.staff
+        return Reader(reader.kind, reader.name, preview=True) if previews else None
 
     def _reader_at(self, mail: Notification) -> Reader:
         name, _, host = mail.to.partition("@")

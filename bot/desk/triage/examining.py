@@ -31,7 +31,7 @@ async def examine(desk: Desk, ticket: Ticket) -> Verdict:
     ]
     verdict = Verdict(answer, same_job=same_job, incidents=tuple(incident.id for incident in incidents))
     # That a job looks healthy does not explain why somebody wrote about it.
-    if not (cause := _sure_cause(answer)) or cause.startswith("ok."):
+    if not (cause := answer.sure_cause) or cause.startswith("ok."):
         return verdict
     staff_acts = desk.assistant.library.cause(cause).staff or bool(incidents)
     draft = await _draft(desk, ticket, message, cause)
@@ -72,11 +72,7 @@ async def _draft(desk: Desk, ticket: Ticket, message: Message, cause: str) -> An
         draft = await desk.answer(replace(message, lang=wished), desk.people.asker(account))
     else:
         draft = await desk.answer(message)
-    return draft if _sure_cause(draft) == cause else None
-
-
-def _sure_cause(answer: Answer) -> str | None:
-    return answer.findings[0].cause if answer.findings and answer.findings[0].source.sure else None
+    return draft if draft.sure_cause == cause else None
 
 
 async def _related(desk: Desk, ticket: Ticket, topics: list[str], seconds: float) -> tuple[str, ...]:
