@@ -63,7 +63,9 @@ class Channel:
 
     async def run(self) -> None:
         try:
-            await asyncio.wait_for(self._api.identity(), _GREETING_SECONDS)
+            # Not `wait_for`, which in Python 3.11 can swallow a cancellation.
+            async with asyncio.timeout(_GREETING_SECONDS):
+                await self._api.identity()
         except (TryLater, Undeliverable, TimeoutError) as error:
             log.warning("%s. Run `jobdoctor doctor`.", str(error) or "Slack does not answer")
         await (self._keep_socket(self._settings.app_token) if self._settings.app_token else asyncio.Event().wait())
