@@ -75,7 +75,7 @@ class Counter:
 
     async def record(self, channel: str, question: str, answer: Answer) -> None:
         statistics = self._desk.statistics
-        cause = next((finding.cause for finding in answer.findings if finding.source.sure), None)
+        cause = answer.sure_cause
         try:
             async with asyncio.timeout(STORE_SECONDS):
                 await statistics.count_answer(channel, cause, confirmed=answer.fetched)
