@@ -88,15 +88,10 @@ class Tracker:
         for streaks in nodes:
             accused = suspects.suspect(scales, streaks) is not None
             for here in by_submission(job for job in streaks[0] if job.cause and job.array):
-                if accused or not self._fails_elsewhere_too(here):
+                if accused or not scales.fails_elsewhere_too(here):
                     array = here[0].array or ""
                     doubts[array] = max(doubts.get(array, (False, 0)), (accused, max(job.ended for job in here)))
         return sorted(doubts, key=doubts.__getitem__, reverse=True)[:_ARRAYS_A_LOOK]
-
-    def _fails_elsewhere_too(self, here: Sequence[Outcome]) -> bool:
-        elsewhere = suspects.like_jobs_elsewhere(self.window, here)
-        failed = sum(bool(job.cause) for job in elsewhere)
-        return failed > 1 and 2 * failed > len(elsewhere)
 
     def _followed_node(self, incident: Incident, now: int) -> Incident:
         incident = self._counted(incident)
@@ -139,7 +134,7 @@ class Tracker:
         )
 
     def _broken(self, failures: list[Outcome]) -> Iterator[str]:
-        for here in filter(self._fails_elsewhere_too, by_submission(failures)):
+        for here in filter(Scales(self.window, self._habits).fails_elsewhere_too, by_submission(failures)):
             yield from [here[0].array] if here[0].array else (job.job for job in here)
 
 

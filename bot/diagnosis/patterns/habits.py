@@ -1,11 +1,9 @@
 """How much fails on this cluster in any case, and what to expect of a submission there."""
 
-from collections.abc import Sequence
-
 from msgspec import Struct
 
 from bot.diagnosis.patterns.chains import BROKEN, Chain, Stretches
-from bot.diagnosis.patterns.window import Outcome, Window
+from bot.diagnosis.patterns.window import Window
 
 _FLAKY = (0.2, 0.45, 0.7, 0.9)
 _NEWCOMER_FAILS = 0.6
@@ -34,12 +32,10 @@ class Habits(Struct, frozen=True):
         )
         return Chain(Stretches(self.task_fails, starts_bad=0.1, turns_bad=0.05, turns_good=0.08), lasting)
 
-    def of_single_jobs(self, others: Sequence[Outcome], *, newcomer: bool) -> Chain:
-        """`others` are the user's single jobs that are not in question."""
+    def of_single_jobs(self, failed: int, ran: int, *, newcomer: bool) -> Chain:
+        """The counts are of the user's single jobs that are not in question."""
         assumed = _NEWCOMER_FAILS if newcomer else self.submission_fails
-        rate = max(
-            _rate(sum(bool(job.cause) for job in others), len(others), assumed, _ASSUMED_SUBMISSIONS), _LEAST_RATE
-        )
+        rate = max(_rate(failed, ran, assumed, _ASSUMED_SUBMISSIONS), _LEAST_RATE)
         return Chain(Stretches(0.8 * rate, starts_bad=0.3 * rate, turns_bad=0.3 * rate, turns_good=0.1))
 
 
