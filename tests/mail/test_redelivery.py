@@ -1,4 +1,4 @@
-from tests.mail.post import personal_mail
+from tests.mail.post import BOT, personal_mail
 
 
 async def test_a_notification_that_the_mail_server_delivers_again_is_passed_on_once(open_office):
@@ -7,3 +7,11 @@ async def test_a_notification_that_the_mail_server_delivers_again_is_passed_on_o
     await office.receive(mail, b"Received: from relay\n" + mail, another)
     await office.idle()
     assert len(office.sink.raw("bob@example.org")) == 2
+
+
+async def test_one_mail_that_two_people_redirect_is_answered_for_each(open_office):
+    office = await open_office()
+    mail, people = personal_mail("Segmentation fault (core dumped)"), ("ann@example.org", "bob@example.org")
+    await office.receive(*(f"Resent-From: {person}\nResent-To: {BOT}\n".encode() + mail for person in people))
+    await office.idle()
+    assert [len(office.sink.raw(person)) for person in people] == [1, 1]
