@@ -47,7 +47,7 @@ PARTS = {
 
 
 def main():
-    part, runs, first = sys.argv[1:] or ("", "100", "10000")
+    part, runs, first = sys.argv[1:] or ("", "100", "20000")
     for name in [part] if part else PARTS:
         PARTS[name](range(int(first), int(first) + int(runs)))
 

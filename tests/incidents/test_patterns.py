@@ -36,6 +36,9 @@ INNOCENT = {
     "a pinned user": [job for n in range(20) for job in array(str(n), "ann", [("own", True)] * 10, 20 * n)],
     "a script that was mended": singles(["ann"] * 20, "a", True) + singles(["ann"] * 20, "b", False, 100),
     "a class on one node": singles([f"student{number}" for number in range(60)], "a", True),
+    "busy users who each lose one job": singles(USERS, "a", False)
+    + singles(USERS, "node{}", True, 1200)
+    + singles(USERS * 5, "b", False, 1200),
     "a class on many nodes": singles(USERS, "node{}", True),
 }
 

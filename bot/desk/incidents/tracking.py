@@ -33,7 +33,7 @@ class Tracker:
         if now - self._forgot_at >= _FORGET_EVERY:
             self.window.forget(now - self._settings.window)
             self._forgot_at, self._streaks = now, {}
-            self._habits = habits.learn(self.window, self._settings.window)
+            self._habits = habits.learn(self.window, now)
         # Failures that belong to one incident must not open a second.
         after: dict[str, int] = {}
         for incident in known:

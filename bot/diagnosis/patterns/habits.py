@@ -11,6 +11,7 @@ _LEAST_RATE = 0.02
 # What is assumed counts as this much history.
 _ASSUMED_SUBMISSIONS, _ASSUMED_TASKS = 10, 100
 _VOICES_A_USER = 5
+_LEAST_SECONDS = 1800
 
 
 class Habits(Struct, frozen=True):
@@ -36,11 +37,14 @@ class Habits(Struct, frozen=True):
         """The counts are of the user's single jobs that are not in question."""
         assumed = _NEWCOMER_FAILS if newcomer else self.submission_fails
         rate = max(_rate(failed, ran, assumed, _ASSUMED_SUBMISSIONS), _LEAST_RATE)
-        return Chain(Stretches(0.8 * rate, starts_bad=0.3 * rate, turns_bad=0.3 * rate, turns_good=0.1))
+        # One user's rate is known only roughly, and too low a guess would make bad luck look like a bad node.
+        return Chain(
+            Stretches(rate + 0.6 * rate * (1 - rate), starts_bad=0.3 * rate, turns_bad=0.3 * rate, turns_good=0.1)
+        )
 
 
-def learn(window: Window, seconds: int) -> Habits:
-    """`seconds` is how far back the window reaches."""
+def learn(window: Window, now: int) -> Habits:
+    seconds = max(now - min((job.ended for job in window.outcomes), default=now), _LEAST_SECONDS)
     assumed, shares = Habits(), []
     failed = ran = 0
     for (_, array), jobs in window.by_array.items():

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from msgspec import Struct
 
 from bot.diagnosis.nodes import chance_of_at_least
-from bot.diagnosis.patterns.window import Outcome, Window
+from bot.diagnosis.patterns.window import Outcome, Window, grouped
 
 SPAN = 900
 _CHANCE = 1e-5
@@ -57,14 +57,16 @@ def surges(
 
 
 def _witnesses(window: Window, failures: list[Outcome]) -> set[str]:
-    """Those whose jobs had worked before. A class of beginners also fails all at once."""
-    first = {job.owner: job.ended for job in sorted(failures, key=lambda job: -job.ended)}
-    return {
-        owner
-        for owner, moment in first.items()
-        if failures[0].cause in _NEVER_THE_USER
-        or any(not job.cause and job.started < moment for job in window.by_owner[owner])
-    }
+    if failures[0].cause in _NEVER_THE_USER:
+        return {job.owner for job in failures}
+    return {own[0].owner for own in grouped(failures, "owner") if _took_a_turn_for_the_worse(window, own)}
+
+
+def _took_a_turn_for_the_worse(window: Window, own: list[Outcome]) -> bool:
+    """A class of beginners also fails all at once, and whoever runs many jobs always loses a few."""
+    began, noticed = min(job.started for job in own), min(job.ended for job in own)
+    sound = [job.started for job in window.by_owner[own[0].owner] if not job.cause]
+    return any(start < noticed for start in sound) and sum(start >= began for start in sound) <= 2 * len(own)
 
 
 def _chance_of_so_many(window: Window, now: int, cause: str, hit: int) -> float:
